@@ -1,0 +1,1 @@
+"""Whole jobs on users' data: routing, forecasts, classification and the command line."""
