@@ -1,0 +1,142 @@
+"""What an oracle answers and a learner plays."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from ftpl.errors import InputError
+from ftpl.inputs import Indices, Vector, as_vector
+
+
+class Decision:
+    """A point of the decision set. It never changes, and NumPy takes it for its vector.
+
+    Attributes:
+        dim: the number of coordinates.
+        round: the round that a learner opened with it, from 1; None for an oracle's answer.
+        offset: a cost paid every round on top of `costs @ x`.
+        exact: False if the solver stopped before proving it optimal.
+        names: the coordinates' names, where the oracle has them.
+
+    >>> decision = Decision([0, 2, 1])
+    >>> decision.indices, decision.cost([5, 1, 3])
+    (array([1, 2]), 5.0)
+    """
+
+    round: int | None = None
+    offset: float = 0.0
+    exact: bool = True
+    names: Sequence[str] | None = None
+    # True if the decision is held as the list of its ones.
+    sparse: bool = False
+    _x: Vector | None = None
+    _indices: Indices | None = None
+
+    def __init__(self, x: ArrayLike) -> None:
+        self._x = as_vector(x, None, "a decision") + 0.0  # A copy, and -0.0 becomes 0.0.
+        self._x.setflags(write=False)
+        self.dim = self._x.size
+
+    @classmethod
+    def of_ones(cls, dim: int, indices: Indices) -> Self:
+        """Build a 0/1 decision from its ones, taking ownership of `indices`."""
+        decision = cls.__new__(cls)
+        indices.setflags(write=False)
+        decision.dim, decision._indices, decision.sparse = dim, indices, True
+        return decision
+
+    @classmethod
+    def of_vector(cls, x: Vector) -> Self:
+        """Build a decision from a float vector without -0.0, taking ownership of it."""
+        decision = cls.__new__(cls)
+        x.setflags(write=False)
+        decision.dim, decision._x = x.size, x
+        return decision
+
+    @property
+    def x(self) -> Vector:
+        """The dense vector, read-only."""
+        if self._x is None:
+            x = np.zeros(self.dim)
+            x[self.indices] = 1.0
+            x.setflags(write=False)
+            self._x = x
+        return self._x
+
+    @property
+    def indices(self) -> Indices:
+        """The non-zero coordinates, read-only. A route lists its edges in travel order."""
+        if self._indices is None:
+            self._indices = np.flatnonzero(self.x)
+            self._indices.setflags(write=False)
+        return self._indices
+
+    @property
+    def values(self) -> Vector:
+        """The entries of `x` at `indices`."""
+        return np.ones(self.indices.size) if self.sparse else self.x[self.indices]
+
+    def cost(self, costs: ArrayLike) -> float:
+        """Return what this decision pays in a round of `costs`. Only its own coordinates count."""
+        own = as_vector(costs, self.dim, "costs")[self.indices]
+        return float(own.sum() if self.sparse else own.dot(self.values)) + self.offset
+
+    def as_dict(self) -> dict[str | int, float]:
+        """Return the non-zero entries, by name where there are names and by index otherwise."""
+        indices = self.indices.tolist()
+        keys = indices if self.names is None else [self.names[i] for i in indices]
+        return dict(zip(keys, self.values.tolist(), strict=True))
+
+    def record(self) -> dict[str, Any]:
+        """Return the plain values from which `Oracle.revive` rebuilds this decision."""
+        return {
+            "indices": self.indices,
+            "values": None if self.sparse else self.values,
+            "offset": self.offset,
+            "exact": self.exact,
+        }
+
+    def in_round(self, number: int) -> Self:
+        """Return this decision as the one played in round `number`."""
+        played = self.__class__.__new__(self.__class__)
+        played.__dict__.update(self.__dict__)
+        played.round = number
+        return played
+
+    def __getitem__(self, key: Any) -> Any:
+        if not isinstance(key, str):
+            return self.x[key]
+        if self.names is None or key not in self.names:
+            raise InputError(f"no coordinate is named {key!r}")
+        return float(self.x[self.names.index(key)])
+
+    def __len__(self) -> int:
+        return self.dim
+
+    def __iter__(self) -> Iterator[float]:
+        return map(float, self.x)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Vector:
+        return np.array(self.x, dtype=dtype, copy=copy)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Decision):
+            return NotImplemented
+        if self.dim != other.dim or self.offset != other.offset:
+            return False
+        if not (self.sparse and other.sparse):
+            return self.x.tobytes() == other.x.tobytes()
+        mine, theirs = self.indices, other.indices
+        return mine.size == theirs.size and (
+            mine.tobytes() == theirs.tobytes() or set(mine.tolist()) == set(theirs.tolist())
+        )
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.indices.tolist()))
+
+    def __repr__(self) -> str:
+        entries = [f"{key!r}: {value:g}" for key, value in self.as_dict().items()]
+        shown = ", ".join(entries[:8] + ["..."] * (len(entries) > 8))
+        return f"{type(self).__name__}({{{shown}}}, dim={self.dim})"

@@ -1,0 +1,96 @@
+"""The loops over every coordinate, each made once a round.
+
+Minima and maxima are taken over the bits of absolute values. That order agrees with the order of
+floats, puts NaN above infinity, and vectorises, which a comparison of floats does not.
+"""
+
+import numpy as np
+
+from ftpl.compiled import inline, kernel, summing_kernel
+from ftpl.inputs import Vector
+
+_MAGNITUDE = 2**63 - 1
+_INFINITY = 0x7FF0000000000000
+# A decaying sum is cut off here, because arithmetic on subnormal floats is very slow.
+_TINY = 1e-300
+
+
+@inline
+def _size(value: float) -> int:
+    return np.float64(value).view(np.int64) & _MAGNITUDE  # type: ignore[return-value]
+
+
+@inline
+def _float(size: int) -> float:
+    return float(np.int64(size).view(np.float64))
+
+
+@inline
+def _ratio(size: int) -> float:
+    return _float(size) if size < _INFINITY else 0.0
+
+
+@inline
+def _decayed(value: float, discount: float, cost: float) -> float:
+    return (discount * value if abs(value) > _TINY else 0.0) + cost
+
+
+@summing_kernel
+def survey(
+    costs: Vector, total: Vector, out: Vector, inverse_widths: Vector, inverse_floor: Vector
+) -> tuple[float, float, float, float, float, float]:
+    """Write `total + costs` to `out`, and measure the costs on the way.
+
+    Returns their sum, l1 norm and largest size (NaN if any is), both norms of costs / widths, and
+    the least ratio of `out` to the floor. The sum of the negative costs stands for their sum.
+    """
+    negative = norm = relative_norm = 0.0
+    peak = relative_peak = 0
+    least = _INFINITY
+    for i in range(costs.size):
+        cost = costs[i]
+        value = total[i] + cost
+        out[i] = value
+        relative = abs(cost) * inverse_widths[i]
+        negative += cost if cost < 0.0 else 0.0
+        norm += abs(cost)
+        relative_norm += relative
+        peak = max(peak, _size(cost))
+        relative_peak = max(relative_peak, _size(relative))
+        least = min(least, _size(value * inverse_floor[i]))
+    return negative, norm, _float(peak), relative_norm, _float(relative_peak), _ratio(least)
+
+
+@kernel
+def accumulate(values: Vector, discount: float, costs: Vector) -> bool:
+    """Update a discounted sum in place. Return whether it is all zero."""
+    seen = 0
+    for i in range(values.size):
+        value = _decayed(values[i], discount, costs[i])
+        values[i] = value
+        seen |= _size(value)
+    return seen == 0
+
+
+@kernel
+def accumulate_guided(
+    values: Vector,
+    discount: float,
+    costs: Vector,
+    inverse_floor: Vector,
+    lows: Vector,
+    inverse_weight: float,
+    recovery: float,
+) -> tuple[bool, float]:
+    """Like `accumulate`, but also track the lows of the mean and return the ratio to the floor."""
+    seen = 0
+    least = _INFINITY
+    for i in range(values.size):
+        value = _decayed(values[i], discount, costs[i])
+        values[i] = value
+        mean = value * inverse_weight
+        risen = lows[i] + recovery * (mean - lows[i])
+        lows[i] = mean if mean < risen else risen
+        seen |= _size(value)
+        least = min(least, _size(value * inverse_floor[i]))
+    return seen == 0, _ratio(least)

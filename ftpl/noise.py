@@ -1,0 +1,114 @@
+"""Perturbations as pure functions of a key and a coordinate.
+
+A search can therefore draw noise for just the edges it touches, and still agree to the last bit
+with an oracle that is handed the whole vector.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ftpl.compiled import inline, kernel
+from ftpl.errors import InputError
+from ftpl.inputs import Vector
+
+UNIFORM, EXPONENTIAL, TILTED, LAPLACE, GAUSSIAN, GUMBEL = range(6)
+KINDS = {
+    "uniform": UNIFORM,
+    "exponential": EXPONENTIAL,
+    "tilted": TILTED,
+    "laplace": LAPLACE,
+    "gaussian": GAUSSIAN,
+    "gumbel": GUMBEL,
+}
+TWO_SIDED = (LAPLACE, GAUSSIAN, GUMBEL)
+
+_STEP = 0x9E3779B97F4A7C15
+_KEY_BITS = 2**63 - 1
+
+
+class Noise(NamedTuple):
+    """The law of z = widths * u, where the u are independent and of one `kind`.
+
+    `tilt` is K of the tilted kind, u = ln(1 + K U).
+    """
+
+    kind: int
+    widths: Vector
+    tilt: float = 1.0
+
+
+def noise_kind(name: str) -> int:
+    """Return the code of the noise called `name`."""
+    if str(name).lower() not in KINDS:
+        raise InputError(f"unknown noise {name!r}; choose from {', '.join(KINDS)}")
+    return KINDS[name.lower()]
+
+
+def subkey(key: int, number: int) -> int:
+    """Return the key of round `number`. Use `split` to branch a key any further."""
+    return (key + number * _STEP) & _KEY_BITS
+
+
+@inline
+def _scramble(bits: np.uint64) -> np.uint64:
+    """The output function of SplitMix64."""
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@inline
+def _bits(key: int, counter: int) -> np.uint64:
+    return _scramble(_scramble(np.uint64(key)) + np.uint64(counter) * np.uint64(_STEP))
+
+
+@kernel
+def split(key: int, branch: int) -> int:
+    """Return a key whose draws are independent of those of `key` and of its other branches."""
+    return int(np.int64(_scramble(~_bits(key, branch)) >> np.uint64(1)))
+
+
+@kernel
+def uniform(key: int, counter: int) -> float:
+    """Return a number strictly between 0 and 1.
+
+    Noise takes the counters from 0 up, so a learner's other draws take negative ones.
+    """
+    return (float(np.int64(_bits(key, counter) >> np.uint64(12))) + 0.5) * 2.0**-52
+
+
+@kernel
+def draw(kind: int, tilt: float, key: int, coordinate: int) -> float:
+    """Return u for one coordinate."""
+    u = uniform(key, coordinate)
+    if kind == TILTED:
+        return math.log(1.0 + tilt * u)
+    if kind == UNIFORM:
+        return u
+    if kind == EXPONENTIAL:
+        return -math.log(u)
+    if kind == LAPLACE:
+        return math.log(2.0 * u) if u < 0.5 else -math.log(2.0 - 2.0 * u)
+    if kind == GUMBEL:  # Minus a Gumbel variable, because oracles minimise.
+        return math.log(-math.log(u))
+    angle = 2.0 * math.pi * uniform(key, coordinate + 2**62)
+    return math.sqrt(-2.0 * math.log(u)) * math.cos(angle)
+
+
+@inline
+def perturbed(
+    cost: float, width: float, scale: float, kind: int, tilt: float, key: int, coordinate: int
+) -> float:
+    """Return one coordinate of C + s z."""
+    return cost + scale * width * draw(kind, tilt, key, coordinate)
+
+
+@kernel
+def perturb(base: Vector, widths: Vector, scale: float, kind: int, tilt: float, key: int) -> Vector:
+    """Return C + s z as a new vector."""
+    out = np.empty(base.size)
+    for i in range(base.size):
+        out[i] = perturbed(base[i], widths[i], scale, kind, tilt, key, i)
+    return out

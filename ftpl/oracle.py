@@ -1,0 +1,118 @@
+"""The oracle contract: known costs go in, and the cheapest decision comes out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ftpl.decision import Decision
+from ftpl.errors import InputError
+from ftpl.inputs import Mask, Vector, as_mask, finite_vector, refuse_where
+from ftpl.memory.sums import Sum
+from ftpl.query import Query, SolverState
+
+
+class Oracle(ABC):
+    """Base of the built-in oracles. `as_oracle` gives a user's solver the same form.
+
+    An oracle holds no state that changes, so learners and threads can share it. A subclass sets
+    `dim`, overrides the traits that apply, and implements `_solve`.
+
+    Attributes:
+        dim: the number of coordinates.
+        nominal: typical costs, if any are known.
+        names: the coordinates' names, if they have any.
+        binary: every decision is a 0/1 vector.
+        signed: True if negative costs are accepted, False if refused, None if undeclared.
+        maximizes: the solver inside is handed negated costs, and `signed` speaks of those.
+        max_size: an upper bound on the ones in a binary decision. It tightens regret bounds.
+        diameter: an upper bound on the l1 distance between two decisions. A set that is not
+            binary has no regret bound without it.
+        can_forbid: `available` masks are supported.
+        has_offset: decisions carry a fixed cost, `Decision.offset`. Such an oracle needs a solver
+            state of its own, since only a `Query` says how many rounds of it to count.
+    """
+
+    dim: int
+    nominal: Vector | None = None
+    names: Sequence[str] | None = None
+    binary: bool = False
+    signed: bool | None = None
+    maximizes: bool = False
+    max_size: int | None = None
+    diameter: float | None = None
+    can_forbid: bool = False
+    has_offset: bool = False
+
+    @property
+    def name(self) -> str:
+        """What messages call this oracle."""
+        return type(self).__name__
+
+    def solve(self, costs: ArrayLike, *, available: ArrayLike | None = None) -> Decision:
+        """Return the cheapest decision, among those that are zero where `available` is False."""
+        return self._solve(self.checked_costs(costs, "costs"), self.checked_mask(available))
+
+    @abstractmethod
+    def _solve(self, costs: Vector, available: Mask | None) -> Decision:
+        """Minimise. The arguments are valid, and `costs` is a copy that may be changed."""
+
+    def solver_state(self) -> SolverState:
+        """Return a new cache for a sequence of similar queries. By default it holds nothing."""
+        return _Stateless(self)
+
+    def revive(self, record: Mapping[str, Any]) -> Decision:
+        """Rebuild one of this oracle's decisions from `Decision.record`."""
+        indices = np.array(record["indices"], dtype=np.int64)
+        if record["values"] is None:
+            decision = Decision.of_ones(self.dim, indices)
+        else:
+            x = np.zeros(self.dim)
+            x[indices] = record["values"]
+            decision = Decision.of_vector(x)
+        decision.offset, decision.exact = record["offset"], record["exact"]
+        decision.names = self.names
+        return decision
+
+    def checked_costs(self, costs: ArrayLike, what: str, *, negate: bool = False) -> Vector:
+        """Return a copy of `costs`, negated on request, if this oracle can take it."""
+        given = finite_vector(costs, self.dim, what, self.names)
+        if self.signed is False:
+            refused = given > 0 if negate != self.maximizes else given < 0
+            refuse_where(refused, given, what, self.names, f"{self.name} takes no negative values")
+        return 0.0 - given if negate else given
+
+    def checked_mask(self, available: ArrayLike | None) -> Mask | None:
+        """Return a copy of the mask, or None if it forbids nothing."""
+        if available is None:
+            return None
+        mask = as_mask(available, self.dim, "available")
+        if mask.all():
+            return None
+        if not self.can_forbid:
+            raise InputError(f"{self.name} cannot forbid coordinates, so none may be closed")
+        return mask
+
+    def __repr__(self) -> str:
+        return f"{self.name}(dim={self.dim})"
+
+
+class StatefulOracle(Oracle):
+    """An oracle whose solver lives in its solver state, so that one solve is one query."""
+
+    @abstractmethod
+    def solver_state(self) -> SolverState:
+        """Return a new cache for a sequence of similar queries."""
+
+    def _solve(self, costs: Vector, available: Mask | None) -> Decision:
+        return self.solver_state().answer(Query(Sum.of(costs), available))
+
+
+class _Stateless:
+    def __init__(self, oracle: Oracle) -> None:
+        self._solve = oracle._solve
+
+    def answer(self, query: Query) -> Decision:
+        return self._solve(query.vector(), query.available)

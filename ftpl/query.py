@@ -1,0 +1,106 @@
+"""What a learner asks, and the solver state that answers."""
+
+from typing import Protocol
+
+import numpy as np
+
+from ftpl.compiled import kernel
+from ftpl.decision import Decision
+from ftpl.inputs import Indices, Mask, Vector
+from ftpl.memory.sums import Sum
+from ftpl.noise import Noise, perturb, perturbed
+
+
+class Query:
+    """Minimise `(base.values + scale * z) @ x + weight * offset` over the available decisions.
+
+    z is the draw of `noise` under `key`, and is absent while `scale` is 0. `weight` is how many
+    rounds of a decision's fixed `offset` to count. A decision is available if it is zero wherever
+    `available` is False.
+    """
+
+    __slots__ = ("available", "base", "key", "noise", "scale", "weight")
+
+    def __init__(
+        self,
+        base: Sum,
+        available: Mask | None = None,
+        noise: Noise | None = None,
+        scale: float = 0.0,
+        key: int = 0,
+        weight: float | None = None,
+    ) -> None:
+        self.base = base
+        self.available = available
+        self.noise = noise if scale else None
+        self.scale = scale
+        self.key = key
+        self.weight = base.weight if weight is None else weight
+
+    def vector(self) -> Vector:
+        """Return the perturbed costs as a new array, which the caller may keep or change."""
+        if self.noise is None:
+            return self.base.values.copy()
+        kind, widths, tilt = self.noise
+        return perturb(self.base.values, widths, self.scale, kind, tilt, self.key)
+
+    def excess(self, decision: Decision, other: Decision) -> float:
+        """Return how much more `decision` costs than `other` under this query.
+
+        Shared coordinates cancel before anything is added, so large sums cost no precision.
+        """
+        if decision == other:
+            return 0.0
+        fixed = self.weight * (decision.offset - other.offset)
+        if not (decision.sparse and other.sparse):
+            return float(self.vector().dot(decision.x - other.x)) + fixed
+        base = self.base.values
+        kind, widths, tilt = self.noise or Noise(0, base)
+        return fixed + _excess(
+            decision.indices, other.indices, base, widths, self.scale, kind, tilt, self.key
+        )
+
+
+class SolverState(Protocol):
+    """A private cache between the queries of one rule, such as potentials or an LP basis.
+
+    It may change how fast an answer comes, but the answer must stay optimal. It is never saved,
+    is used by one thread at a time, and must stay usable after an error.
+    """
+
+    def answer(self, query: Query) -> Decision:
+        """Return the cheapest decision for `query`."""
+        ...
+
+
+@kernel
+def _excess(
+    ones: Indices,
+    others: Indices,
+    base: Vector,
+    widths: Vector,
+    scale: float,
+    kind: int,
+    tilt: float,
+    key: int,
+) -> float:
+    # An open-addressed table of both lists, in which a shared coordinate's signs cancel.
+    size = 4
+    while size < 2 * (ones.size + others.size):
+        size *= 2
+    held = np.full(size, -1, np.int64)
+    signs = np.zeros(size)
+    for position in range(ones.size + others.size):
+        mine = position < ones.size
+        i = ones[position] if mine else others[position - ones.size]
+        slot = (i * 0x9E3779B1 >> 16) & (size - 1)
+        while held[slot] != -1 and held[slot] != i:
+            slot = (slot + 1) & (size - 1)
+        held[slot] = i
+        signs[slot] += 1.0 if mine else -1.0
+    total = 0.0
+    for slot in range(size):
+        if signs[slot] != 0.0:
+            i = held[slot]
+            total += signs[slot] * perturbed(base[i], widths[i], scale, kind, tilt, key, i)
+    return total
