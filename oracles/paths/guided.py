@@ -1,0 +1,113 @@
+"""The solver state of a shortest path: old distances that guide new searches.
+
+If h is the distance to the target under a floor w0, and today's costs are at least r * w0, then
+r * h never overestimates under those costs plus any non-negative noise. A* with it stays exact.
+"""
+
+import threading
+
+import numpy as np
+
+from ftpl.errors import InfeasibleError
+from ftpl.memory.floor import Floor
+from ftpl.memory.sums import Sum
+from ftpl.query import Query
+from oracles.graph import Graph
+from oracles.paths.route import Route
+from oracles.paths.search import Workspace, find_route, measure_guide
+
+# Distances are measured out to this multiple of the source's. Searches seldom stray further.
+_REACH = 1.25
+# This share of a typical search counts as waste, so that even a steady guide is renewed in time.
+_AGEING = 0.04
+_ALL_OPEN = np.empty(0, dtype=np.bool_)
+_NO_GUIDE = np.empty(0, dtype=np.float32)
+
+
+class _PerThread(threading.local):
+    workspace = Workspace.sized(0)
+
+
+_thread = _PerThread()
+
+
+def workspace_for(graph: Graph) -> Workspace:
+    """Return this thread's scratch arrays, grown to fit `graph`."""
+    workspace = _thread.workspace
+    if workspace.distances.size < graph.through.size + 4:
+        workspace = _thread.workspace = Workspace.sized(graph.through.size)
+    return workspace
+
+
+class GuidedSearch:
+    """Answers the queries of one rule for one trip, between two node numbers."""
+
+    def __init__(self, graph: Graph, source: int, target: int) -> None:
+        self._graph, self._source, self._target = graph, source, target
+        self._trip = (*graph.forward, *graph.backward, graph.through, source, target)
+        self._floor: Floor | None = None
+        self._guide = _NO_GUIDE
+        self._radius = 0.0
+        # In nodes touched: the guide's price, the searches since, and their rise above the mean.
+        self._price = self._work = self._searches = 0
+        self._waste = 0.0
+
+    def answer(self, query: Query) -> Route:
+        """Return the cheapest route."""
+        base, workspace = query.base, workspace_for(self._graph)
+        ratio = self._ratio(base, workspace)
+        kind, widths, tilt = query.noise or (0, base.values, 0.0)
+        edges, work = find_route(
+            *self._trip,
+            base.values,
+            _ALL_OPEN if query.available is None else query.available,
+            widths,
+            query.scale,
+            kind,
+            tilt,
+            query.key,
+            self._guide,
+            ratio,
+            *workspace,
+        )
+        if work < 0:
+            source, target = (self._graph.nodes[end] for end in (self._source, self._target))
+            closed = "" if query.available is None else " while these edges are closed"
+            raise InfeasibleError(f"there is no route from {source!r} to {target!r}{closed}")
+        if base.floor is not None:
+            self._report(base.floor, work)
+        return Route.along(self._graph, self._source, edges)
+
+    def _ratio(self, base: Sum, workspace: Workspace) -> float:
+        """Bring the guide up to date with the floor of `base`, and return its multiplier."""
+        floor = base.floor
+        if floor is None:
+            base.wants_floor = True
+            return 0.0
+        if floor is not self._floor:
+            graph, self._floor = self._graph, None
+            if not self._guide.size:
+                self._guide = np.empty(graph.through.size, dtype=np.float32)
+            self._radius, self._price = measure_guide(
+                *graph.backward,
+                graph.through,
+                self._source,
+                self._target,
+                floor.values,
+                _REACH,
+                self._guide,
+                *workspace,
+            )
+            self._price += floor.values.size // 32  # Making the floor takes a pass over the edges.
+            self._floor, self._work, self._searches, self._waste = floor, 0, 0, 0.0
+            floor.users += 1
+        return base.ratio * self._radius
+
+    def _report(self, floor: Floor, work: int) -> None:
+        """Tell the floor how much dearer searches have become since the guide was new."""
+        self._work += work
+        self._searches += 1
+        usual = (1.0 - _AGEING) * self._work / self._searches
+        change = max(work - usual, -self._waste)
+        self._waste += change
+        floor.waste += change / self._price

@@ -1,0 +1,65 @@
+"""The shortest-path oracle."""
+
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ftpl.oracle import StatefulOracle
+from oracles.graph import as_graph
+from oracles.paths.guided import GuidedSearch
+from oracles.paths.route import Route
+
+
+class ShortestPath(StatefulOracle):
+    """The cheapest route between two nodes, for costs of zero or more.
+
+    The search is exact. Of routes that tie, it takes one with the fewest edges, and always the
+    same one. A learner's searches are guided by earlier distances and touch few nodes.
+
+    Args:
+        graph: a `Graph` or any networkx graph.
+        source, target: node labels. An error is raised at once if no route joins them.
+        nominal: typical edge costs, such as free-flow times.
+        weight: the edge attribute of a networkx graph that holds the nominal costs.
+
+    >>> from oracles import Graph
+    >>> graph = Graph(["a", "a", "b"], ["b", "c", "c"])
+    >>> ShortestPath(graph, "a", "c").solve([1, 5, 2]).nodes
+    ['a', 'b', 'c']
+    """
+
+    binary = True
+    signed = False
+    can_forbid = True
+
+    def __init__(
+        self,
+        graph: Any,
+        source: Hashable,
+        target: Hashable,
+        *,
+        nominal: ArrayLike | None = None,
+        weight: str | None = None,
+    ) -> None:
+        self.graph, weights = as_graph(graph, weight)
+        self.source, self.target = source, target
+        self._ends = self.graph.number(source), self.graph.number(target)
+        self.dim, self.names = self.graph.dim, self.graph.edge_names
+        self.max_size = max(1, min(self.dim, int(self.graph.through.sum()) + 1))
+        nominal = weights if nominal is None else nominal
+        if nominal is not None:
+            self.nominal = self.checked_costs(nominal, "nominal")
+        self._solve(np.ones(self.dim), None)
+
+    def solver_state(self) -> GuidedSearch:
+        """Return a search that keeps its guide from one query to the next."""
+        return GuidedSearch(self.graph, *self._ends)
+
+    def revive(self, record: Mapping[str, Any]) -> Route:
+        """Rebuild a route from `Decision.record`."""
+        return Route.along(self.graph, self._ends[0], np.array(record["indices"], dtype=np.int64))
+
+    def __repr__(self) -> str:
+        return f"ShortestPath({self.graph!r}, {self.source!r}, {self.target!r})"
