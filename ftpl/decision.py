@@ -105,6 +105,9 @@ class Decision:
         played.round = number
         return played
 
+    def __deepcopy__(self, memo: Any) -> Self:
+        return self
+
     def __getitem__(self, key: Any) -> Any:
         if not isinstance(key, str):
             return self.x[key]

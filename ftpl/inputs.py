@@ -1,7 +1,7 @@
 """Array types, and the checks that turn a caller's values into them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -67,6 +67,20 @@ def as_mask(values: Any, dim: int, what: str) -> Mask:
     array = as_vector(values, dim, f"{what} (True or False for each coordinate)")
     refuse_where((array != 0) & (array != 1), array, what, None, "a mask holds True or False")
     return array.astype(np.bool_)
+
+
+def rows_of(table: Any) -> Iterator[Any]:
+    """Iterate over the rounds of an array, a data frame or any other iterable of rows."""
+    if hasattr(table, "to_numpy"):
+        table = table.to_numpy()
+    try:
+        if isinstance(table, str | bytes):
+            raise TypeError
+        rows: Iterator[Any] = iter(table)
+    except TypeError:
+        raise InputError(
+            f"costs must be a table with a row for each round, got {table!r}"
+        ) from None
 
 
 def whole_number(value: Any, what: str, least: int = 1) -> int:

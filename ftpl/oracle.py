@@ -1,7 +1,7 @@
 """The oracle contract: known costs go in, and the cheapest decision comes out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -75,6 +75,13 @@ class Oracle(ABC):
         decision.offset, decision.exact = record["offset"], record["exact"]
         decision.names = self.names
         return decision
+
+    def definition(self) -> Iterable[Any]:
+        """Return arrays and plain values that, with the coordinates, fix the decision set.
+
+        A checkpoint keeps their digest, to notice when it is loaded under other constraints.
+        """
+        return ()
 
     def checked_costs(self, costs: ArrayLike, what: str, *, negate: bool = False) -> Vector:
         """Return a copy of `costs`, negated on request, if this oracle can take it."""

@@ -22,7 +22,7 @@ class Sum(Stateful):
             sets `wants_floor`, and appears with the next costs.
     """
 
-    _saved = ("values", "weight", "blank")
+    _saved = "values weight blank"
 
     def __init__(self, dim: int, discount: float = 1.0) -> None:
         self.values = np.zeros(dim)

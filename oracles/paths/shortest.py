@@ -57,6 +57,10 @@ class ShortestPath(StatefulOracle):
         """Return a search that keeps its guide from one query to the next."""
         return GuidedSearch(self.graph, *self._ends)
 
+    def definition(self) -> tuple[Any, ...]:
+        """Return the trip, and how it may use the graph."""
+        return str(self.source), str(self.target), self.graph.directed, self.graph.through
+
     def revive(self, record: Mapping[str, Any]) -> Route:
         """Rebuild a route from `Decision.record`."""
         return Route.along(self.graph, self._ends[0], np.array(record["indices"], dtype=np.int64))

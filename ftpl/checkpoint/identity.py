@@ -1,0 +1,49 @@
+"""Telling whether the oracle at loading is the one that was there at saving."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ftpl.decision import Decision
+from ftpl.errors import CheckpointError
+from ftpl.oracle import Oracle
+
+
+def identify(oracle: Oracle) -> dict[str, Any]:
+    """Return what a checkpoint records of its oracle."""
+    return {
+        "dim": oracle.dim,
+        "names": None if oracle.names is None else list(oracle.names),
+        "constraints": constraints_digest(oracle),
+    }
+
+
+def constraints_digest(oracle: Oracle) -> str:
+    """Return a digest of `Oracle.definition`."""
+    digest = hashlib.sha256()
+    for part in oracle.definition():
+        digest.update(part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode())
+    return digest.hexdigest()
+
+
+def require_same_coordinates(saved: Mapping[str, Any], oracle: Oracle) -> None:
+    """Raise an error that names the first difference, if the coordinates are not those saved."""
+    if saved["dim"] != oracle.dim:
+        raise CheckpointError(f"it has {saved['dim']} coordinates, and the oracle {oracle.dim}")
+    if saved["names"] is not None and oracle.names is not None:
+        for place, (then, now) in enumerate(zip(saved["names"], oracle.names, strict=True)):
+            if then != now:
+                raise CheckpointError(
+                    f"its coordinates are not the oracle's: number {place} was {then!r} "
+                    f"and is now {now!r}"
+                )
+
+
+def revived(oracle: Oracle, record: Mapping[str, Any]) -> Decision:
+    """Rebuild a saved decision, after checking that it stays within the coordinates."""
+    indices = record["indices"]
+    if indices.size and not 0 <= indices.min() <= indices.max() < oracle.dim:
+        raise ValueError("a decision is out of range")
+    return oracle.revive(record)

@@ -1,0 +1,1 @@
+"""Convex decision sets. Each is an oracle too."""

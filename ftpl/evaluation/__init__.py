@@ -1,0 +1,1 @@
+"""Running learners over costs, and what comes of it."""

@@ -1,0 +1,64 @@
+"""Playing a learner against a table, a stream or an adversary."""
+
+from array import array
+from collections.abc import Callable, Iterable
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ftpl.decision import Decision
+from ftpl.errors import InputError
+from ftpl.evaluation.referee import Referee
+from ftpl.evaluation.result import Result
+from ftpl.inputs import rows_of, whole_number
+from ftpl.learners.base import Learner
+
+Adversary = Callable[[Decision | None], ArrayLike]
+
+
+def play(
+    learner: Learner,
+    costs: Iterable[ArrayLike] | Adversary,
+    *,
+    rounds: int | None = None,
+    hints: Iterable[ArrayLike | None] | None = None,
+) -> Result:
+    """Run a learner over whole cost vectors, showing it only what its feedback allows.
+
+    An infinite cost closes its coordinate for that round, and the learner knows before it decides.
+    A masked entry (`numpy.ma`) is unseen. If a round is refused, the learner keeps the rounds
+    before it. A learner that has played before carries on, and the result covers this call alone.
+
+    Args:
+        learner: any learner.
+        costs: an array or frame with a row for each round, any iterable of rows, or an adversary:
+            a function that gets the last decision (None at first) and returns the next costs.
+        rounds: the most rounds to play. An adversary needs it.
+        hints: a forecast, or None, for each round.
+
+    >>> import ftpl
+    >>> def punish(last):
+    ...     return [1, 0] if last is None else last.x
+    >>> play(ftpl.learner(ftpl.Simplex(2), seed=0), punish, rounds=500).rounds
+    500
+    """
+    if not isinstance(learner, Learner):
+        raise InputError(f"play takes a learner first, got {type(learner).__name__}")
+    if rounds is None and hints is None and (own := learner._replay(costs)) is not None:
+        return own
+    referee, losses = Referee(learner), array("d")
+    reacts = callable(costs) and not isinstance(costs, Iterable)
+    if reacts and rounds is None:
+        raise InputError("an adversary never runs out, so say how many rounds= to play")
+    rows = _reactions(costs, referee) if reacts else rows_of(costs)
+    forecasts = None if hints is None else rows_of(hints)
+    for row in islice(rows, None if rounds is None else whole_number(rounds, "rounds", 0)):
+        losses.append(referee.play(row, None if forecasts is None else next(forecasts, None)))
+    return referee.result(np.array(losses), table=costs, reacts=reacts)
+
+
+def _reactions(adversary: Any, referee: Referee) -> Iterable[ArrayLike]:
+    while True:
+        yield adversary(referee.decision)

@@ -1,0 +1,102 @@
+"""The outcome of a replay."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ftpl.decision import Decision
+from ftpl.inputs import Vector
+
+if TYPE_CHECKING:
+    import pandas
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, repr=False, eq=False, kw_only=True)
+class Result:
+    """What `play` returns. Figures are in the user's sign, and leave out switching charges.
+
+    Attributes:
+        losses: the cost, or reward, of each round.
+        best_fixed: the total of the best fixed decision in hindsight, or None if unknown.
+        best_decision: that decision.
+        best_losses: its cost in each round, where the costs were an array.
+        bound: the learner's proved bound on expected regret, or None.
+        switches: how many decisions differed from the one before.
+        oracle_calls: the learner's solves.
+        inexact_calls: those that were not proved optimal.
+        maximize: whether the figures are rewards.
+    """
+
+    losses: Vector
+    best_fixed: float | None
+    best_decision: Decision | None = None
+    best_losses: Vector | None = None
+    bound: float | None = None
+    switches: int = 0
+    oracle_calls: int = 0
+    inexact_calls: int = 0
+    maximize: bool = False
+
+    @property
+    def rounds(self) -> int:
+        """The number of rounds played."""
+        return self.losses.size
+
+    @property
+    def total(self) -> float:
+        """The sum of `losses`."""
+        return float(self.losses.sum())
+
+    @property
+    def regret(self) -> float | None:
+        """How much worse `total` is than `best_fixed`. Below zero, the learner did better."""
+        if self.best_fixed is None:
+            return None
+        return self.best_fixed - self.total if self.maximize else self.total - self.best_fixed
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """Return a row for each round: its loss, the running total and, if known, the regret."""
+        import pandas
+
+        return pandas.DataFrame(
+            self._columns(), index=pandas.RangeIndex(1, self.rounds + 1, name="round")
+        )
+
+    def plot(self, ax: "Axes | None" = None, **style: Any) -> "Axes":
+        """Draw the running regret against the best fixed decision, and return the axes.
+
+        A stream cannot be read again to score that decision, so for one this draws the mean loss
+        so far. `style` goes to Matplotlib's `plot`.
+        """
+        if ax is None:
+            from matplotlib import pyplot
+
+            ax = pyplot.subplots(layout="constrained")[1]
+        columns, rounds = self._columns(), np.arange(1, self.rounds + 1)
+        if "regret" in columns:
+            curve, level, label = columns["regret"], 0.0, "regret against the best fixed decision"
+        else:
+            curve, level = columns["total"] / rounds, (self.best_fixed or np.nan) / self.rounds
+            label = f"mean {'reward' if self.maximize else 'cost'} so far (dotted: best fixed)"
+        ax.plot(rounds, curve, **style)
+        ax.axhline(level, color="grey", linestyle=":", linewidth=1)
+        ax.set(xlabel="round", ylabel=label)
+        if "label" in style:
+            ax.legend()
+        return ax
+
+    def _columns(self) -> dict[str, Vector]:
+        columns = {"loss": self.losses, "total": self.losses.cumsum()}
+        if self.best_losses is not None:
+            behind = (self.losses - self.best_losses).cumsum()
+            columns["regret"] = -behind if self.maximize else behind
+        return columns
+
+    def __repr__(self) -> str:
+        names = ["rounds", "total", "best_fixed", "regret", "bound", "switches", "oracle_calls"]
+        names += ["inexact_calls"] * (self.inexact_calls > 0)
+        values = ((name, getattr(self, name)) for name in names)
+        shown = (f"{n}={v:.7g}" if isinstance(v, float) else f"{n}={v}" for n, v in values)
+        return f"Result({', '.join(shown)})"

@@ -1,0 +1,1 @@
+"""Learners, grouped by family."""

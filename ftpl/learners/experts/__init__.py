@@ -1,0 +1,1 @@
+"""Learners that weigh n experts."""

@@ -1,0 +1,1 @@
+"""Learners that ask the oracle for a leader, plain, perturbed or discounted."""

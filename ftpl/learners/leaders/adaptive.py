@@ -1,0 +1,138 @@
+"""AdaFTPL: a perturbed leader that sets its own scale."""
+
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from ftpl.decision import Decision
+from ftpl.inputs import Seed
+from ftpl.learners.full import FullLearner
+from ftpl.learners.leaders.bounds import Geometry
+from ftpl.learners.leaders.epoch import Epoch
+from ftpl.learners.ledger import Turn
+from ftpl.memory.full import Memory
+from ftpl.oracle import Oracle
+from ftpl.query import Query
+from ftpl.state import Stateful
+
+# A decision, and the scale, key and epoch of the noise that gave it.
+Advice = tuple[Decision, float, int, int]
+
+
+class AdaptiveRule(Stateful):
+    """The rule of `AdaFTPL`, which the default learner also consults.
+
+    With a `stride` above 1 it treats that many rounds as one, and so solves twice a block. The
+    stride must be a power of two, so that blocks end where the widths are reviewed. A `frugal`
+    rule never takes Gaussian noise, whose calibration needs extra solves.
+    """
+
+    _saved = "gaps epoch held"
+
+    def __init__(self, oracle: Oracle, sign: float, stride: int = 1, frugal: bool = False) -> None:
+        self._solver = oracle.solver_state()
+        self.geometry = Geometry(oracle, sign)
+        self.epoch = Epoch(self.geometry, bool(oracle.signed) and not (oracle.binary or frugal))
+        self._stride = stride
+        self.gaps = 0.0
+        self.held: Advice | None = None
+
+    def scale(self, memory: Memory) -> float:
+        """Return s = gaps / k, or 0 if the widths have just changed."""
+        current = memory.widths is not None and memory.widths.epoch == self.epoch.number
+        return self.gaps / self.epoch.k if current else 0.0
+
+    def calls_due(self, turn: Turn, memory: Memory) -> int:
+        """Return how many solves `advise` and `learn` will make in this round."""
+        return (not self._holds(turn)) + ((memory.rounds + 1) % self._stride == 0)
+
+    def advise(self, turn: Turn, memory: Memory) -> Advice:
+        """Return x = M(C + s z), changing nothing."""
+        if self.held is not None and self._holds(turn):
+            return self.held
+        scale, base = self.scale(memory), memory.leading()
+        noise = self.epoch.noise(memory) if scale else None
+        query = Query(base, turn.available, noise, scale, turn.key, memory.rounds + 1.0)
+        return turn.ask(self._solver, query), scale, turn.key, self.epoch.number
+
+    def learn(self, turn: Turn, memory: Memory, advice: Advice, spread: float) -> None:
+        """Add the gap: what x loses to the leader under the same noise, with the new costs in."""
+        played, scale, key, number = advice
+        widths, epoch = memory.staged_widths, self.epoch
+        if (memory.rounds + 1) % self._stride:
+            self.held = advice
+            epoch.postpone(memory, spread)
+            return
+        # Feedback so late that its noise is of an earlier epoch says nothing about this one.
+        if not scale or (widths is not None and number == widths.epoch):
+            noise = epoch.noise(memory) if scale else None
+            query = Query(memory.staged, turn.available, noise, scale, key)
+            leader = turn.ask(self._solver, query)
+            gap = max(0.0, query.excess(played, leader))
+            if widths is not None and widths.epoch != epoch.number:
+                epoch.begin(turn, widths, leader, self._solver, spread)
+                self.gaps = gap
+            else:
+                epoch.count(memory, spread)
+                self.gaps += gap
+        self.held = None
+
+    def _holds(self, turn: Turn) -> bool:
+        return self.held is not None and fits(self.held[0], turn)
+
+
+def fits(decision: Decision, turn: Turn) -> bool:
+    """Return whether an earlier decision is available in this round."""
+    return turn.available is None or bool(turn.available[decision.indices].all())
+
+
+class AdaFTPL(FullLearner):
+    """Follow the perturbed leader, with as much noise as the costs have shown to be needed.
+
+    Each round it plays x = M(C + s z) with s = gaps / k. When the costs c arrive it solves
+    v = C + c + s z for the same z, and adds v . (x - M(v)) to the gaps. So it is follow-the-leader
+    until that first has regret, and needs no horizon and no scale. The noise is tilted, or
+    Gaussian on a signed oracle that is not binary. Its widths follow the mean size of each cost.
+
+    The expected regret grows as the square root of the rounds, also against an adversary who
+    reacts to the play, if the oracle is exact and the decision set bounded. It takes two solves a
+    round. It competes with the best fixed decision only, so it is slow to follow a drift.
+
+    Args:
+        oracle, dim, nominal, maximize, seed: as for `ftpl.learner`.
+
+    >>> import ftpl
+    >>> result = ftpl.play(AdaFTPL(ftpl.Simplex(2), seed=0), [[0.5, 0]] + [[0, 1], [1, 0]] * 500)
+    >>> result.regret < 50  # Following the leader has a regret of 500.
+    True
+    """
+
+    _saved = "_rule"
+
+    def __init__(
+        self,
+        oracle: Any,
+        *,
+        dim: int | None = None,
+        nominal: ArrayLike | None = None,
+        maximize: bool = False,
+        seed: Seed = None,
+    ) -> None:
+        super().__init__(oracle, dim=dim, nominal=nominal, maximize=maximize, seed=seed)
+        self._rule = AdaptiveRule(self.oracle, self._memory.sign)
+
+    @property
+    def scale(self) -> float:
+        """The scale s of the next decision."""
+        return self._rule.scale(self._memory)
+
+    def _decide(self, turn: Turn) -> Decision:
+        turn.note = advice = self._rule.advise(turn, self._memory)
+        return advice[0]
+
+    def _learn(self, turn: Turn) -> None:
+        rule, memory = self._rule, self._memory
+        rule.learn(turn, memory, turn.note, rule.geometry.spread(memory))
+
+    def _bound(self) -> float:
+        return self._rule.epoch.bound()

@@ -1,0 +1,75 @@
+"""The constants in the regret bounds of perturbed leaders, from traits and norms alone.
+
+A leader perturbed by s_t z has expected regret at most kappa s_T + sum(beta_t / s_t). Every
+figure here is an upper bound that takes no solve, and is infinite where the traits give none.
+docs/guarantees.md derives them.
+"""
+
+import math
+
+from ftpl import noise
+from ftpl.memory.full import Memory
+from ftpl.memory.widths import Widths
+from ftpl.oracle import Oracle
+
+# The greatest density of each kind but the tilted, which bounds how far a shift can move it.
+_DENSITY = {
+    noise.UNIFORM: 1.0,
+    noise.EXPONENTIAL: 1.0,
+    noise.LAPLACE: 0.5,
+    noise.GUMBEL: 1 / math.e,
+}
+
+
+def tilted_mean(tilt: float) -> float:
+    """Return the mean of ln(1 + K U)."""
+    return (1.0 + 1.0 / tilt) * math.log1p(tilt) - 1.0
+
+
+class Geometry:
+    """What an oracle's traits say about the size of its decision set."""
+
+    def __init__(self, oracle: Oracle, sign: float) -> None:
+        self._dim = oracle.dim
+        self._binary = oracle.binary and not oracle.has_offset
+        self._upward = self._binary and sign > 0  # Binary, and the noise is added as drawn.
+        self.size = min(oracle.dim, oracle.max_size or oracle.dim)
+        self._diameter = math.inf
+        if oracle.diameter is not None and not oracle.has_offset:
+            self._diameter = oracle.diameter
+        if self._binary:
+            self._diameter = min(self._diameter, oracle.dim, 2 * self.size)
+
+    def spread(self, memory: Memory) -> float:
+        """Return rho: how far apart two decisions' costs can be in the staged round."""
+        if not self._binary:
+            return self._diameter * memory.peak if memory.peak else 0.0
+        reach = (self._diameter if memory.negative else self.size) * memory.peak
+        return reach if reach < memory.norm else memory.norm
+
+    def beta(self, memory: Memory, spread: float, kind: int, tilt: float) -> float:
+        """Return beta for the staged round, whose `spread` is known."""
+        norm, peak = memory.relative_norm, memory.relative_peak
+        if kind == noise.TILTED:
+            own = self.size * peak if self._upward and not memory.negative else norm
+            return spread * ((own if own < norm else norm) + norm / tilt) / 2
+        if kind == noise.GAUSSIAN:
+            return spread * math.sqrt(norm * peak / (8 * math.pi))
+        return spread * norm * _DENSITY[kind] / 2
+
+    def kappa(self, widths: Widths, kind: int, tilt: float) -> float:
+        """Return kappa: the mean of how much the noise alone can favour one decision."""
+        log_dim = math.log(self._dim)
+        largest_draw = {
+            noise.UNIFORM: 0.75,  # Less than the largest draw, by the symmetry of u and 1 - u.
+            noise.EXPONENTIAL: 1 + log_dim,
+            noise.TILTED: math.log1p(tilt),
+            noise.LAPLACE: 1 + log_dim,
+            noise.GAUSSIAN: math.sqrt(2 * (math.log(2) + log_dim)),
+            noise.GUMBEL: 2 * (1 + log_dim),
+        }[kind]
+        kappa = self._diameter * widths.top(1) * largest_draw
+        if self._upward and kind not in noise.TWO_SIDED:
+            mean = {noise.UNIFORM: 0.5, noise.EXPONENTIAL: 1.0}.get(kind) or tilted_mean(tilt)
+            kappa = min(kappa, mean * widths.top(self.size))
+        return kappa

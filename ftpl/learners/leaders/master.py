@@ -1,0 +1,75 @@
+"""Whose advice the default learner plays."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ftpl.inputs import Vector
+from ftpl.learners.experts.adahedge import AdaHedge, adahedge_bound
+from ftpl.learners.experts.base import sample
+from ftpl.noise import uniform
+from ftpl.state import Stateful
+
+
+class Master(Stateful):
+    """AdaHedge over the advisers, started afresh after rounds 1, 2, 4, and so on.
+
+    Without restarts, one huge round would freeze the weights on whoever was lucky in it.
+    """
+
+    _saved = "hedge _rounds _earlier _squares _widest _chosen _chosen_under"
+
+    def __init__(self, advisers: int, sticky: bool) -> None:
+        self.hedge = AdaHedge(advisers, seed=0)
+        self._sticky = sticky
+        self._rounds = 0
+        self._earlier = self._squares = self._widest = 0.0
+        self._chosen = 0
+        self._chosen_under: Vector | None = None
+
+    @property
+    def trust(self) -> Vector:
+        """Each adviser's probability of being played."""
+        return self.hedge._p
+
+    def choose(self, key: int) -> int:
+        """Draw an adviser.
+
+        A sticky master keeps the last one with probability min(1, p_new / p_old), and otherwise
+        moves to one whose probability rose. That gives the same p with the fewest changes.
+        """
+        p, before = self.trust, self._chosen_under
+        if before is None:
+            self._chosen = sample(p, key)
+        elif uniform(key, -2) * before[self._chosen] > p[self._chosen] and (p > before).any():
+            self._chosen = sample(np.maximum(p - before, 0.0), key)
+        if self._sticky:
+            self._chosen_under = p.copy()
+        return self._chosen
+
+    def weigh(self, losses: Vector, spread: float) -> None:
+        """Learn from the advisers' losses, whose range is at most `spread`."""
+        self.hedge._weigh(losses)
+        self._squares += spread * spread
+        if spread > self._widest:
+            self._widest = spread
+        self._rounds += 1
+        if not self._rounds & (self._rounds - 1):
+            self.restart(self.trust.size)
+
+    def restart(self, advisers: int) -> None:
+        """Trust `advisers` equally. Their number may have grown."""
+        self._earlier, self._squares, self._widest = self.bound(), 0.0, 0.0
+        if advisers == self.trust.size:
+            self.hedge._restart()
+        else:
+            self.hedge, self._chosen_under = AdaHedge(advisers, seed=0), None
+
+    def bound(self) -> float:
+        """Return a bound on how much more than any one adviser the master is expected to pay."""
+        return self._earlier + adahedge_bound(self.trust.size, self._squares, self._widest)
+
+    def _restore(self, state: Mapping[str, Any]) -> None:
+        self.hedge, self._chosen_under = AdaHedge(len(state["hedge"]["p"]), seed=0), None
+        super()._restore(state)

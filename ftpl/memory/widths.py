@@ -1,0 +1,39 @@
+"""Noise widths: how much each coordinate is perturbed, relative to the others."""
+
+from typing import Self
+
+import numpy as np
+
+from ftpl.inputs import Vector
+
+# Every width is at least this share of the mean, so that a free coordinate still gets noise.
+_LEAST_SHARE = 0.01
+# Widths are replaced once their shape is off by this factor.
+_TOLERATED_SKEW = 4.0
+
+
+class Widths:
+    """One set of widths. `epoch` counts the sets that a memory has used, from 1."""
+
+    def __init__(self, values: Vector, epoch: int = 1) -> None:
+        self.values = values
+        self.inverse = 1.0 / np.maximum(values, 1e-200)
+        self.epoch = epoch
+        self._sums: dict[int, float] = {}
+
+    @classmethod
+    def fitting(cls, sizes: Vector, epoch: int = 1) -> Self:
+        """Return widths for costs of the typical `sizes`, which are not all zero."""
+        return cls(sizes + _LEAST_SHARE * sizes.mean(), epoch)
+
+    def refreshed(self, sizes: Vector) -> "Widths":
+        """Return these widths if they still suit `sizes`, and the next epoch's otherwise."""
+        fitted = Widths.fitting(sizes, self.epoch + 1)
+        change = fitted.values / self.values
+        return fitted if change.max() > _TOLERATED_SKEW * change.min() else self
+
+    def top(self, count: int) -> float:
+        """Return the sum of the `count` largest widths."""
+        if count not in self._sums:
+            self._sums[count] = float(np.sort(self.values)[-count:].sum())
+        return self._sums[count]
