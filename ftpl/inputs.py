@@ -73,14 +73,9 @@ def rows_of(table: Any) -> Iterator[Any]:
     """Iterate over the rounds of an array, a data frame or any other iterable of rows."""
     if hasattr(table, "to_numpy"):
         table = table.to_numpy()
-    try:
-        if isinstance(table, str | bytes):
-            raise TypeError
-        rows: Iterator[Any] = iter(table)
-    except TypeError:
-        raise InputError(
-            f"costs must be a table with a row for each round, got {table!r}"
-        ) from None
+    if isinstance(table, str | bytes) or not np.iterable(table):
+        raise InputError(f"costs must be a table with a row for each round, got {table!r}")
+    return iter(table)
 
 
 def whole_number(value: Any, what: str, least: int = 1) -> int:

@@ -68,8 +68,8 @@ class DefaultLearner(FullLearner):
     def trust(self) -> dict[str, float]:
         """The probability with which each adviser's decision is played next."""
         names = ["AdaFTPL", *(f"discount {d:g}" if d else "last round" for d in DISCOUNTS)]
-        names += ["recent seasons", "all seasons"][: len(self._memory.seasons)] + ["hint"]
-        return dict(zip(names, self._master.trust.tolist(), strict=False))
+        names += ["recent seasons", "all seasons"] if self.period else []
+        return dict(zip([*names, "hint"], self._master.trust.tolist(), strict=False))
 
     def _expect(self, hint: Vector) -> None:
         self._memory.expect(hint)
