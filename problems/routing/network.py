@@ -1,0 +1,173 @@
+"""A road network: a graph, its usual costs, and where its nodes are."""
+
+import re
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+import oracles
+from ftpl.errors import InputError
+from ftpl.inputs import Vector, as_floats, as_vector, finite_vector, refuse_where
+from oracles.graph import Graph
+from problems.tables.costs import CostTable
+from problems.tables.files import PathLike
+from problems.tables.names import listing, quoted
+
+_DEGREES = r"\s*([-+]?\d{1,3}(?:\.\d*)?)\s*"
+_POINT = re.compile(rf"\(?{_DEGREES},{_DEGREES}\)?")
+_EARTH_RADIUS_KM = 6371.0088
+_LEAST_REACH_KM = 1.0
+
+
+class Network:
+    """A graph with nominal costs. `read_network` makes one from a file.
+
+    Args:
+        nominal: each edge's usual cost, such as its free-flow time.
+        coordinates: x and y for each of `graph.nodes`.
+        geographic: whether x and y are longitude and latitude.
+        zones: the nodes where trips start and end, if the network names them.
+        edge_ids: a name for each edge, by which a cost table can tell parallel edges apart.
+        attributes: other numbers for each edge, by name.
+
+    >>> network = Network(Graph([1, 1, 2], [2, 3, 3]), [1, 5, 2])
+    >>> network.shortest_path("1", 3).solve(network.nominal).nodes
+    [1, 2, 3]
+    """
+
+    def __init__(
+        self,
+        graph: Graph,
+        nominal: ArrayLike,
+        *,
+        name: str = "network",
+        coordinates: ArrayLike | None = None,
+        geographic: bool = False,
+        zones: Iterable[Hashable] = (),
+        edge_ids: Iterable[object] | None = None,
+        attributes: Mapping[str, ArrayLike] | None = None,
+    ) -> None:
+        self.graph, self.name = graph, name
+        self.tails, self.heads = graph.tails, graph.heads
+        what, names = f"the costs of {name}", graph.edge_names
+        self.nominal = finite_vector(nominal, graph.dim, what, names)
+        refuse_where(self.nominal < 0, self.nominal, what, names, "none may be negative")
+        self.coordinates = None if coordinates is None else as_floats(coordinates, "coordinates")
+        if self.coordinates is not None and self.coordinates.shape != (len(graph.nodes), 2):
+            raise InputError(f"coordinates must be x and y for each of {len(graph.nodes)} nodes")
+        self.geographic = geographic and coordinates is not None
+        self.zones = [graph.nodes[graph.number(zone)] for zone in zones]
+        self.edge_ids = None if edge_ids is None else list(map(str, edge_ids))
+        if self.edge_ids is not None and len(self.edge_ids) != graph.dim:
+            raise InputError(f"there are {graph.dim} edges, but {len(self.edge_ids)} edge ids")
+        self.attributes: dict[str, Vector] = {
+            key: as_vector(values, graph.dim, f"attribute {key!r}")
+            for key, values in (attributes or {}).items()
+        }
+
+    def shortest_path(self, source: Hashable, target: Hashable) -> "oracles.ShortestPath":
+        """Return the oracle for one trip. Its ends are anything that `node` accepts."""
+        ends = self.node(source), self.node(target)
+        return oracles.ShortestPath(self.graph, *ends, nominal=self.nominal)
+
+    def node(self, text: Hashable) -> Hashable:
+        """Return the node that a user means: a label, a label as text, or `latitude,longitude`.
+
+        A point goes to the nearest node. It is refused if that is further off than both a
+        kilometre and the span of the network's longest edge.
+        """
+        if not isinstance(text, str):
+            if isinstance(text, int | np.integer) and str(text) in self._by_text:
+                return self._by_text[str(text)]
+            return self.graph.nodes[self.graph.number(text)]
+        for spelling in (text, text.strip(), text.strip().removesuffix(".0")):
+            if spelling in self._by_text:
+                return self._by_text[spelling]
+        alike = self._by_folded_text.get(" ".join(text.casefold().split()), [])
+        if len(alike) == 1:
+            return self._by_text[alike[0]]
+        if alike:
+            raise InputError(f"{quoted(text)} could be any of the nodes {listing(alike)}")
+        if point := _POINT.fullmatch(text.strip()):
+            return self._nearest(float(point[1]), float(point[2]))
+        sample = listing(map(str, self.graph.nodes[:3]))
+        raise InputError(f"{self.name} has no node {quoted(text)}; its nodes look like {sample}")
+
+    def cost_table(self, path: PathLike, *, partial: bool = False) -> CostTable:
+        """Open a table of this network's costs, whose edges go by `from->to` or by id."""
+        aliases: list[Sequence[str]] = [self.edge_ids] if self.edge_ids else []
+        if not self.graph.directed:
+            aliases.append([f"{b}->{a}" for a, b in zip(self.tails, self.heads, strict=True)])
+        names = self.graph.edge_names
+        return CostTable(path, self.graph.dim, names, aliases=aliases, partial=partial)
+
+    def connectivity(self) -> tuple[int, int]:
+        """Return the number of strongly connected components, and the nodes in the largest."""
+        from scipy.sparse import coo_array
+        from scipy.sparse.csgraph import connected_components
+
+        graph = self.graph
+        ends, shape = (graph.tail_numbers, graph.head_numbers), (len(graph.nodes),) * 2
+        links = coo_array((np.ones(graph.dim), ends), shape=shape).tocsr()
+        count, labels = connected_components(links, graph.directed, connection="strong")
+        return int(count), int(np.bincount(labels).max())
+
+    @cached_property
+    def _by_text(self) -> dict[str, Hashable]:
+        # Of the labels 1 and "1", the text means the second.
+        nodes = self.graph.nodes
+        return {str(n): n for n in nodes} | {n: n for n in nodes if isinstance(n, str)}
+
+    @cached_property
+    def _by_folded_text(self) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        for text in self._by_text:
+            groups.setdefault(" ".join(text.casefold().split()), []).append(text)
+        return groups
+
+    @cached_property
+    def _directions(self) -> Vector:
+        assert self.coordinates is not None
+        return _direction(self.coordinates[:, 1], self.coordinates[:, 0])
+
+    @cached_property
+    def _reach(self) -> float:
+        spans = (
+            self._directions[self.graph.tail_numbers] - self._directions[self.graph.head_numbers]
+        )
+        return max(_LEAST_REACH_KM, _kilometres(np.linalg.norm(spans, axis=1).max()))
+
+    def _nearest(self, latitude: float, longitude: float) -> Hashable:
+        point = f"{latitude},{longitude}"
+        if not self.geographic:
+            raise InputError(
+                f"{self.name} has no latitudes and longitudes; name a node, not {point}"
+            )
+        number, distance = self._closest(latitude, longitude)
+        if distance <= self._reach and abs(latitude) <= 90:
+            return self.graph.nodes[number]
+        hint = ""
+        if self._closest(longitude, latitude)[1] <= self._reach:
+            hint = f"; the two look swapped, so put the latitude first: {longitude},{latitude}"
+        raise InputError(f"the node nearest to {point} is {distance:,.1f} km away{hint}")
+
+    def _closest(self, latitude: float, longitude: float) -> tuple[int, float]:
+        direction = _direction(latitude, longitude)
+        number = int((self._directions @ direction).argmax())
+        return number, _kilometres(np.linalg.norm(self._directions[number] - direction))
+
+    def __repr__(self) -> str:
+        return f"Network({self.name!r}, {len(self.graph.nodes)} nodes, {self.graph.dim} edges)"
+
+
+def _direction(latitude: ArrayLike, longitude: ArrayLike) -> Vector:
+    """Return the unit vectors from the Earth's centre to points on it."""
+    phi, lam = np.radians(latitude), np.radians(longitude)
+    return np.stack([np.cos(phi) * np.cos(lam), np.cos(phi) * np.sin(lam), np.sin(phi)], axis=-1)
+
+
+def _kilometres(chord: float | np.floating) -> float:
+    """Return the great-circle distance that a chord of the unit sphere spans."""
+    return float(2 * _EARTH_RADIUS_KM * np.arcsin(min(1.0, float(chord) / 2)))

@@ -1,0 +1,87 @@
+"""Reading networks from the formats that people have them in."""
+
+import os
+import re
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ftpl.errors import InputError
+from problems.routing.network import Network
+from problems.routing.readers.attributed import from_networkx
+from problems.routing.readers.dimacs import read_dimacs
+from problems.routing.readers.edge_list import read_edge_list
+from problems.routing.readers.graphml import read_graphml
+from problems.routing.readers.tntp import is_tntp, read_tntp
+from problems.tables.files import first_bytes, format_of
+from problems.tables.names import listing
+
+__all__ = ["read_network"]
+
+_Reader = Callable[[Path, str | None, list[str]], Network]
+_READERS: dict[str, _Reader] = {
+    ".gr": read_dimacs,
+    ".graphml": read_graphml,
+}
+# Within a folder, the first pattern that any file's name matches says which is the network.
+_TABLE = r"\.(csv|tsv|txt|xlsx|parquet)"
+_IN_FOLDER = (
+    rf".*net\.(tntp|txt)|.*\.(gr|graphml|osm|pbf)|(edges|links?|network){_TABLE}",
+    rf".*edge.*{_TABLE}",
+    rf".*({_TABLE}|\.tntp)",
+)
+
+
+def read_network(source: Any, *, weight: str | None = None) -> Network:
+    """Read a network from a file, from a folder that holds one, or from a networkx graph.
+
+    Files may be TNTP, an edge list (CSV, Excel or Parquet), GraphML, DIMACS `.gr`, or
+    OpenStreetMap `.osm` or `.pbf`, and may be gzipped. One warning says all that was assumed.
+
+    Args:
+        weight: the edge attribute to use as the nominal cost. By default it is the cost or travel
+            time that the edges have, or else their length over their speed.
+
+    >>> import networkx as nx
+    >>> streets = nx.DiGraph([("home", "work", {"length": 500, "maxspeed": "30"})])
+    >>> read_network(streets).nominal.tolist()
+    [60.0]
+    """
+    notes: list[str] = []
+    if isinstance(source, str | os.PathLike):
+        path = _network_file(Path(source))
+        network, origin = _reader(path)(path, weight, notes), str(path)
+    elif hasattr(source, "is_directed"):
+        network = from_networkx(source, weight, notes)
+        origin = network.name
+    else:
+        raise InputError(f"expected a path or a networkx graph, got {type(source).__name__}")
+    if notes:
+        warnings.warn(f"{origin}: {'; '.join(notes)}", stacklevel=2)
+    return network
+
+
+def _network_file(path: Path) -> Path:
+    if not os.path.isdir(path):
+        return path
+    try:
+        names = sorted(file.name for file in path.iterdir() if file.name[0] not in ".~")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    for pattern in _IN_FOLDER:
+        found = [name for name in names if re.fullmatch(rf"({pattern})(\.gz)?", name.lower())]
+        if len(found) > 1:
+            raise InputError(f"{path}: any of {listing(found)} could be the network; name the file")
+        if found:
+            return path / found[0]
+    raise InputError(f"{path} holds no network file")
+
+
+def _reader(path: Path) -> _Reader:
+    if reader := _READERS.get(format_of(path)):
+        return reader
+    if is_tntp(path):
+        return read_tntp
+    start = first_bytes(path, 1024)
+    return _READERS[".graphml"] if b"<graphml" in start else read_edge_list

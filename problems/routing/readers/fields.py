@@ -1,0 +1,93 @@
+"""What every network format needs from a table: node labels, amounts and other numbers."""
+
+import re
+from array import array
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from ftpl.errors import InputError
+from ftpl.inputs import MAX_COST, Vector
+from problems.tables.names import quoted
+from problems.tables.table import Table
+
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
+
+
+def network_name(path: Path) -> str:
+    """Name a network after its file or, where that says nothing, after its folder."""
+    stem = Path(path.name.removesuffix(".gz")).stem.removesuffix("_net")
+    names = [stem, *(folder.name for folder in path.absolute().parents)]
+    return next((name for name in names if name not in ("edges", "ready", "..", "")), stem)
+
+
+def node_labels(*columns: Sequence[str]) -> list[list[Hashable]]:
+    """Return ids as integers if every one is written as an integer would be, and else as text."""
+    distinct = set[str]().union(*columns)
+    if not all(map(_INTEGER.fullmatch, distinct)):
+        return [list(column) for column in columns]
+    labels = {text: int(text) for text in distinct}
+    return [list(map(labels.__getitem__, column)) for column in columns]
+
+
+def filled(table: Table, column: int) -> list[str]:
+    """Return a column's text, in which no cell may be empty."""
+    cells = table.text(column)
+    if "" in cells:
+        raise InputError(
+            f"{table.where(cells.index(''))}: {quoted(table.columns[column])} is empty"
+        )
+    return cells
+
+
+def amounts(table: Table, column: int) -> Vector:
+    """Return a column that must hold a finite number of zero or more in every row."""
+    values = table.numbers(column)
+    if (bad := ~((values >= 0) & (values <= MAX_COST))).any():
+        row = int(bad.argmax())
+        cell = table.text(column)[row]
+        raise InputError(
+            f"{table.where(row)}: {quoted(table.columns[column])} must be a finite number of zero "
+            f"or more, but is {quoted(cell) if cell else 'missing'}"
+        )
+    return values
+
+
+def numeric_columns(table: Table, skip: Collection[int | None] = ()) -> dict[str, Vector]:
+    """Return the named columns that hold only numbers and gaps."""
+    found = {}
+    for column, name in enumerate(table.columns):
+        if name and column not in skip:
+            with suppress(InputError):
+                if not np.isnan(values := table.numbers(column)).all():
+                    found[name] = values
+    return found
+
+
+def node_numbers(table: Table, column: int) -> list[int]:
+    """Return a column of nodes, in a format that numbers them."""
+    cells = table.text(column)
+    for cell in dict.fromkeys(cells):
+        if not (cell.isdecimal() and len(cell) < 100):
+            raise InputError(
+                f"{table.where(cells.index(cell))}: {quoted(cell)} is not a node number"
+            )
+    return list(map(int, cells))
+
+
+def word_table(
+    path: Path, columns: list[str], rows: Iterable[tuple[int, list[str]]], what: str
+) -> Table:
+    """Gather numbered lines, each split into one word a column."""
+    lines, words, width = array("q"), list[str](), len(columns)
+    for line, row in rows:
+        if len(row) != width:
+            raise InputError(f"{path}, line {line} has {len(row)} values, but {what} have {width}")
+        lines.append(line)
+        words += row
+    if not lines:
+        raise InputError(f"{path} has no {what}")
+    cells = [words[column::width] for column in range(width)]
+    return Table(path, columns, cells, lambda row: f"{path}, line {lines[row]}")

@@ -1,0 +1,136 @@
+"""What wide and long cost tables share: their stamps, their order and their decimal mark."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby, islice
+from operator import itemgetter
+from typing import NamedTuple
+
+import numpy as np
+
+from ftpl.errors import InputError
+from ftpl.inputs import Vector
+from problems.tables.names import STAMP, role_key
+from problems.tables.numerals import assumed_mark, parse_numbers, proved_mark
+from problems.tables.sheet import Sheet
+from problems.tables.stamps import StampReader, is_clock, is_time
+
+MAX_UNSORTED = 100_000_000  # Costs held in memory to put a table in time order.
+_EMPTY = frozenset({""})
+_STAMP_KEYS = [role_key(heading) for heading in STAMP]
+
+
+class CostRow(NamedTuple):
+    """One round of a `CostTable`.
+
+    Attributes:
+        costs: in coordinate order, with NaN where a cell is empty and inf where it says `inf`.
+        stamp: the round number or the time in POSIX seconds, if the table has either.
+        where: the file and line, for a message.
+    """
+
+    costs: Vector
+    stamp: float | None
+    where: str
+
+
+def is_stamp_heading(heading: str) -> bool:
+    """Whether a column with this heading says when a row happened."""
+    return role_key(heading) in _STAMP_KEYS
+
+
+class Layout:
+    """The rounds of a sheet. Subclasses say where in it the costs are.
+
+    Args:
+        stamps: the columns that say when. A date and a time of day are joined, and of any others
+            the most precise is used.
+    """
+
+    def __init__(self, sheet: Sheet, stamps: Sequence[int], costs: Sequence[int]) -> None:
+        self.sheet, self.reader = sheet, StampReader()
+        self.rounds: int | None = None
+        self.ordered = True
+        self.mark: str | None = None
+        self._costs, self._stamps = costs, self._choose(stamps)
+
+    def __iter__(self) -> Iterator[CostRow]:
+        raise NotImplementedError
+
+    def stamp_text(self, record: str | list[str]) -> str:
+        """Return what a record says about when it happened."""
+        if isinstance(record, str):
+            record = record.split(self.sheet.separator, max(self._stamps) + 1)
+        return " ".join([record[i].strip() for i in self._stamps if i < len(record)])
+
+    def survey(self) -> tuple[int, int]:
+        """Read the stamps alone, and note whether they are in order.
+
+        Returns the number of rows, and of changes of stamp.
+        """
+        try:
+            return self._survey()
+        except InputError:  # Perhaps only a later date tells the day from the month.
+            for text, where, _ in self._runs():
+                self.reader.survey(text, where)
+            return self._survey()
+
+    def numbers(self, cells: Sequence[str], where: Callable[[int], str]) -> Vector:
+        """Convert cost cells. The first to hold a point or a comma settle the decimal mark."""
+        if self.mark is None and any(mark in "".join(cells) for mark in ".,"):
+            self.mark = (
+                proved_mark(cells)
+                or proved_mark(self._cost_cells())
+                or assumed_mark(cells, self.sheet.separator, where)
+            )
+        values = parse_numbers(cells, self.mark or ".", _EMPTY, where)
+        if (low := np.isneginf(values)).any():
+            raise InputError(f"{where(int(low.argmax()))}: a cost cannot be minus infinity")
+        return values
+
+    def check_held(self, count: int) -> None:
+        """Refuse to hold more than `MAX_UNSORTED` costs."""
+        if count > MAX_UNSORTED:
+            raise InputError(
+                f"{self.sheet.path} is not in time order, and has more than the {MAX_UNSORTED:,} "
+                "costs that can be sorted in memory; sort it by time"
+            )
+
+    def _survey(self) -> tuple[int, int]:
+        rows, changes, last = 0, 0, -math.inf
+        self.ordered = True
+        for text, where, count in self._runs():
+            self.reader.survey(text, where)
+            stamp = self.reader.read(text, where)
+            if stamp < last:
+                self.ordered = False
+            rows, changes, last = rows + count, changes + (stamp != last), stamp
+        return rows, changes
+
+    def _runs(self) -> Iterator[tuple[str, str, int]]:
+        """Yield the text, place and length of each run of rows with one stamp."""
+        texts = ((self.stamp_text(record), line) for line, record in self.sheet.records())
+        for text, run in groupby(texts, itemgetter(0)):
+            lines = map(itemgetter(1), run)
+            yield text, self.sheet.where(next(lines)), 1 + sum(1 for _ in lines)
+
+    def _cost_cells(self) -> Iterator[str]:
+        """Yield the first million or so cost cells."""
+        for line, record in islice(self.sheet.records(), 1 + 1_000_000 // len(self._costs)):
+            cells = self.sheet.cells(line, record, pad=True)
+            yield from (cells[i] for i in self._costs)
+
+    def _choose(self, stamps: Sequence[int]) -> list[int]:
+        if len(stamps) < 2 or not self.sheet.sample:
+            return list(stamps)
+        first = self.sheet.cells(*self.sheet.sample[0], pad=True)
+        times = [i for i in stamps if is_time(first[i])]
+        dates = [i for i in times if ":" not in first[i]]
+        moments = [i for i in times if ":" in first[i]]
+        for moment in moments:
+            if is_clock(first[moment]) and dates:
+                return [dates[0], moment]
+            if not is_clock(first[moment]):
+                return [moment]
+        counts = [i for i in stamps if role_key(self.sheet.columns[i]) == "round"]
+        return (counts or dates or [i for i in stamps if self.sheet.columns[i]] or [*stamps])[:1]
