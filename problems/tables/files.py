@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TypeAlias, cast
 
-import charset_normalizer
+import chardet
 
 from ftpl.errors import InputError
 
@@ -63,14 +63,15 @@ def text_encoding(path: Path, *, whole: bool) -> str:
     """Return the encoding of a text file, judged by all of it or by its start."""
     if whole:
         check_size(path)
-    match = charset_normalizer.from_bytes(
+    encoding = chardet.detect(
         first_bytes(path, -1 if whole else _SAMPLE),
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
-        threshold=100,
-    ).best()
-    if match is None:
+        max_bytes=MAX_BYTES,
+        include_encodings=["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"],
+        no_match_encoding="utf-8",
+    )["encoding"]
+    if encoding is None:
         raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252")
-    return match.encoding
+    return encoding
 
 
 def text_lines(path: Path, encoding: str) -> Iterator[str]:

@@ -14,13 +14,14 @@ from problems.tables.names import quoted
 from problems.tables.table import Table
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
+_PLAIN_NAMES = ("edges", "link", "links", "ready", "..", "")
 
 
 def network_name(path: Path) -> str:
     """Name a network after its file or, where that says nothing, after its folder."""
-    stem = Path(path.name.removesuffix(".gz")).stem.removesuffix("_net")
+    stem = Path(path.name.removesuffix(".gz")).stem.removesuffix("_net").removesuffix(".osm")
     names = [stem, *(folder.name for folder in path.absolute().parents)]
-    return next((name for name in names if name not in ("edges", "ready", "..", "")), stem)
+    return next((name for name in names if name not in _PLAIN_NAMES), stem)
 
 
 def node_labels(*columns: Sequence[str]) -> list[list[Hashable]]:
