@@ -22,13 +22,29 @@ if TYPE_CHECKING:
     from ftpl.errors import UnboundedError as UnboundedError
     from ftpl.evaluation.replay import play as play
     from ftpl.evaluation.result import Result as Result
+    from ftpl.learners.arms.exp3 import Exp3 as Exp3
+    from ftpl.learners.arms.tsallis import TsallisINF as TsallisINF
     from ftpl.learners.base import Learner as Learner
+    from ftpl.learners.classifiers.adversary import force_mistakes as force_mistakes
+    from ftpl.learners.classifiers.agnostic import AgnosticSOA as AgnosticSOA
+    from ftpl.learners.classifiers.base import Classifier as Classifier
+    from ftpl.learners.classifiers.consistent import NotRealizableError as NotRealizableError
+    from ftpl.learners.classifiers.expert import Expert as Expert
+    from ftpl.learners.classifiers.halving import Halving as Halving
+    from ftpl.learners.classifiers.majority import WeightedMajority as WeightedMajority
+    from ftpl.learners.classifiers.reduction import OracleClassifier as OracleClassifier
+    from ftpl.learners.classifiers.soa import SOA as SOA
     from ftpl.learners.defaults import learner as learner
     from ftpl.learners.experts.adahedge import AdaHedge as AdaHedge
+    from ftpl.learners.experts.fixedshare import FixedShare as FixedShare
+    from ftpl.learners.experts.hedge import Hedge as Hedge
+    from ftpl.learners.experts.mlpoly import MLPoly as MLPoly
     from ftpl.learners.leaders.adaptive import AdaFTPL as AdaFTPL
     from ftpl.learners.leaders.ftl import FTL as FTL
     from ftpl.learners.leaders.lazy import LazyLeader as LazyLeader
     from ftpl.learners.leaders.perturbed import FTPL as FTPL
+    from ftpl.learners.partial.combucb import CombUCB as CombUCB
+    from ftpl.learners.partial.resampling import GeometricResampling as GeometricResampling
 else:
     __getattr__, __dir__, __all__ = lazy_exports(
         __name__,
@@ -41,12 +57,28 @@ else:
             "InputError OracleError TimeLimitError UnboundedError",
             "evaluation.replay": "play",
             "evaluation.result": "Result",
+            "learners.arms.exp3": "Exp3",
+            "learners.arms.tsallis": "TsallisINF",
             "learners.base": "Learner",
+            "learners.classifiers.adversary": "force_mistakes",
+            "learners.classifiers.agnostic": "AgnosticSOA",
+            "learners.classifiers.base": "Classifier",
+            "learners.classifiers.consistent": "NotRealizableError",
+            "learners.classifiers.expert": "Expert",
+            "learners.classifiers.halving": "Halving",
+            "learners.classifiers.majority": "WeightedMajority",
+            "learners.classifiers.reduction": "OracleClassifier",
+            "learners.classifiers.soa": "SOA",
             "learners.defaults": "learner",
             "learners.experts.adahedge": "AdaHedge",
+            "learners.experts.fixedshare": "FixedShare",
+            "learners.experts.hedge": "Hedge",
+            "learners.experts.mlpoly": "MLPoly",
             "learners.leaders.adaptive": "AdaFTPL",
             "learners.leaders.ftl": "FTL",
             "learners.leaders.lazy": "LazyLeader",
             "learners.leaders.perturbed": "FTPL",
+            "learners.partial.combucb": "CombUCB",
+            "learners.partial.resampling": "GeometricResampling",
         },
     )

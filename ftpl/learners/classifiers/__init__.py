@@ -1,0 +1,1 @@
+"""Online classifiers over a finite class of hypotheses."""

@@ -1,0 +1,48 @@
+"""The base of classifiers that assume some hypothesis is never wrong."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from ftpl.errors import InputError
+from ftpl.inputs import Mask, Seed
+from ftpl.learners.classifiers.base import Classifier
+from ftpl.learners.classifiers.protocol import HypothesisClass
+
+
+class NotRealizableError(InputError):
+    """No hypothesis fits this label together with the earlier ones. It was not learned."""
+
+
+class ConsistentClassifier(Classifier[Mask]):
+    """Keeps the hypotheses that fit every label, and predicts by comparing their two sides."""
+
+    _saved = "_space"
+
+    def __init__(self, hypotheses: HypothesisClass, *, seed: Seed = None) -> None:
+        super().__init__(hypotheses, seed=seed)
+        self._space = np.ones(len(hypotheses), np.bool_)
+
+    @property
+    def version_space(self) -> Mask:
+        """Which hypotheses have made no mistake."""
+        return self._space.copy()
+
+    @abstractmethod
+    def _prefers_plus(self, plus: Mask, minus: Mask) -> bool:
+        """Choose between the hypotheses that say +1 and those that say -1."""
+
+    def _forecast(self, point: int) -> tuple[float, Mask]:
+        plus = self._space & self.hypotheses.column(point)
+        return float(self._prefers_plus(plus, self._space ^ plus)), plus
+
+    def _update(self, point: int, label: int, note: Mask) -> None:
+        kept = note if label > 0 else self._space ^ note
+        if not kept.any():
+            raise NotRealizableError(
+                f"the labels are not realizable: no hypothesis fits {label:+d} at the point "
+                f"{self.hypotheses.points[point]!r} and the {self.rounds} labels before it, which "
+                f"{type(self).__name__} requires; for noisy labels use the agnostic learner, "
+                "ftpl.AgnosticSOA, or ftpl.WeightedMajority"
+            )
+        self._space = kept

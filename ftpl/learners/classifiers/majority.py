@@ -1,0 +1,42 @@
+"""Randomised weighted majority, with a rate that tunes itself."""
+
+from ftpl.inputs import Mask, Seed
+from ftpl.learners.classifiers.base import Classifier
+from ftpl.learners.classifiers.protocol import HypothesisClass
+from ftpl.learners.experts.adahedge import AdaHedge
+
+
+class WeightedMajority(Classifier[Mask]):
+    """Predict as a hypothesis drawn by `AdaHedge`, whose experts are the whole class.
+
+    On any labels the expected regret is at most sqrt(t ln |H|) + 2, where t counts the rounds in
+    which the hypotheses disagreed. The labels may depend on all but the round's own draw. It
+    needs no horizon and no dimension, which makes it the one to start with on real data. A round
+    takes time in proportion to |H|.
+
+    >>> from oracles.hypotheses import Hypotheses
+    >>> majority = WeightedMajority(Hypotheses.thresholds(10), seed=0)
+    >>> for t in range(1000):  # Every seventh label is wrong.
+    ...     majority.learn(t % 10, (t % 10 >= 4) != (t % 7 == 0))
+    >>> majority.best_fixed, majority.regret < majority.bound < 51
+    (143, True)
+    """
+
+    _saved = "_hedge"
+
+    def __init__(self, hypotheses: HypothesisClass, *, seed: Seed = None) -> None:
+        super().__init__(hypotheses, seed=seed)
+        self._hedge = AdaHedge(len(hypotheses), seed=0)
+
+    @property
+    def bound(self) -> float:
+        """The bound on the expected regret so far."""
+        return self._hedge._bound()
+
+    def _forecast(self, point: int) -> tuple[float, Mask]:
+        column, weights = self.hypotheses.column(point), self._hedge._p
+        plus = (weights * column).sum()
+        return float(plus / (plus + (weights * ~column).sum())), column
+
+    def _update(self, point: int, label: int, note: Mask) -> None:
+        self._hedge._weigh(1.0 * (note != (label > 0)))

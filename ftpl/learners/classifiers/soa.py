@@ -1,0 +1,60 @@
+"""The Standard Optimal Algorithm."""
+
+from typing import Any
+
+import numpy as np
+
+from ftpl.inputs import Mask, Seed
+from ftpl.learners.classifiers.consistent import ConsistentClassifier
+from ftpl.learners.classifiers.protocol import DimensionSearch, HypothesisClass
+
+
+class SOA(ConsistentClassifier):
+    """Predict the label whose side of the version space has the larger Littlestone dimension.
+
+    Ties go to +1. Each mistake lowers the dimension, so there are at most Ldim(H) mistakes, and no
+    deterministic learner can promise fewer. It cannot take noise: a label that no hypothesis left
+    can fit raises `NotRealizableError`. The dimension of a large class can be out of reach.
+
+    Args:
+        hypotheses: the class, such as an `oracles.Hypotheses`.
+        budget: the steps allowed for each dimension; see `Hypotheses.littlestone_dimension`.
+        seed: unused here; every classifier takes one.
+
+    Attributes:
+        dimension: Ldim(H).
+
+    >>> from oracles.hypotheses import Hypotheses
+    >>> soa = SOA(Hypotheses(np.eye(100)))
+    >>> for x in range(100):
+    ...     soa.learn(x, x == 83)
+    >>> soa.mistakes, soa.bound
+    (1, 1)
+    """
+
+    def __init__(
+        self, hypotheses: HypothesisClass, *, budget: int | None = None, seed: Seed = None
+    ) -> None:
+        super().__init__(hypotheses, seed=seed)
+        self._budget, self._search = budget, hypotheses.dimension_search(budget)
+        self.dimension = self._search.dimension(self._space)
+
+    @property
+    def bound(self) -> int:
+        """The most mistakes that it can ever make: the Littlestone dimension of the class."""
+        return self.dimension
+
+    def _prefers_plus(self, plus: Mask, minus: Mask) -> bool:
+        return plus_is_deeper(self._search, plus, minus)
+
+    def _settings(self) -> dict[str, Any]:
+        return {"budget": self._budget}
+
+
+def plus_is_deeper(search: DimensionSearch, plus: Mask, minus: Mask) -> bool:
+    """Return Ldim(plus) >= Ldim(minus), finding the exact dimension of the smaller side only."""
+    if not minus.any():
+        return True
+    if np.count_nonzero(minus) <= np.count_nonzero(plus):
+        return search.reaches(plus, search.dimension(minus))
+    return not search.reaches(minus, search.dimension(plus) + 1)
