@@ -1,0 +1,142 @@
+"""Labelled examples, from a file or from columns in memory."""
+
+import os
+import warnings
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ftpl.errors import InputError
+from ftpl.inputs import Indices, Mask
+from oracles.hypotheses.conditions import Columns, columns_of, missing_in
+from problems.tables import Table, read_table
+from problems.tables.names import listing, quoted
+from problems.tables.numerals import MISSING, is_number
+
+# These mark a missing number, but among words they can be values: "+" and "-", "some" and "none".
+_BLANK = MISSING - {"-", "none", "na"}
+# A column that mixes numbers and words is a scale like "2", "4", "more" if it has few values.
+_FEW_VALUES = 12
+
+
+class Examples(NamedTuple):
+    """The rows that have a label.
+
+    Attributes:
+        features: their columns, but for the label and those `ignored`.
+        positive: which of them have the second of the two `labels`.
+        rows: their places in the source, which `where` turns into words.
+        unlabeled: how many other rows there were.
+    """
+
+    features: Columns
+    positive: Mask
+    labels: tuple[Any, Any]
+    rows: Indices
+    where: Callable[[int], str]
+    unlabeled: int
+    ignored: list[str]
+
+
+def read_examples(source: Any, label: str, ignore: Iterable[str]) -> Examples:
+    """Read a file, a data frame or a mapping of columns."""
+    label, ignore = str(label), [ignore] if isinstance(ignore, str) else list(map(str, ignore))
+    if isinstance(source, str | os.PathLike):
+        table = read_table(source, needs=[label])
+        target, unwanted = table.find(label), set(map(table.find, ignore))
+        features, ignored = _features(table, target, unwanted)
+        what = f"{table.path}: the column {quoted(table.columns[target])}"
+        return _labeled(features, _labels(table, target), what, table.where, ignored)
+    if not (isinstance(source, Mapping) or hasattr(source, "columns")):
+        raise InputError(
+            f"examples are a path, a data frame or a dict of columns, got {type(source).__name__}"
+        )
+    columns = columns_of(source)
+    for name in (label, *ignore):
+        if name not in columns:
+            raise InputError(f"there is no column {quoted(name)}, only {listing(columns)}")
+    features = {name: cells for name, cells in columns.items() if name not in (label, *ignore)}
+    what = f"the column {quoted(label)}"
+    return _labeled(features, columns[label].tolist(), what, "row {}".format, ignore)
+
+
+def _labeled(
+    features: Columns, cells: list[Any], what: str, where: Callable[[int], str], ignored: list[str]
+) -> Examples:
+    rows = np.flatnonzero(~missing_in(cells))
+    labels = [cells[row] for row in rows]
+    counts = Counter(labels)
+    if len(counts) != 2:
+        common = [value for value, _ in counts.most_common()]
+        found = f": {listing(map(str, common))}" if common else ""
+        if len(common) > 2:
+            found += f"; see {quoted(str(common[2]))} at {where(cells.index(common[2]))}"
+        raise InputError(f"{what} must hold two different labels, and has {len(common)}{found}")
+    if not features:
+        raise InputError(f"{what} has no features beside it to learn from")
+    minus, plus = sorted(
+        counts, key=lambda v: (0, v) if isinstance(v, Real) else (1, str(v).lower())
+    )
+    return Examples(
+        {name: values[rows] for name, values in features.items()},
+        np.array([label == plus for label in labels]),
+        (minus, plus),
+        rows,
+        where,
+        len(cells) - rows.size,
+        ignored,
+    )
+
+
+def _labels(table: Table, column: int) -> list[Any]:
+    cells = table.text(column)
+    values = {cell for cell in set(cells) if cell.lower() not in _BLANK}
+    if len(values) == 2 and not all(map(is_number, values)):
+        return [cell if cell in values else None for cell in cells]
+    if all(is_number(cell) or cell.lower() in MISSING for cell in values):
+        return [int(n) if n.is_integer() else n for n in table.numbers(column).tolist()]
+    words = _words(cells, _BLANK)
+    return words if len(set(words) - {None}) <= 2 else _words(cells, MISSING)
+
+
+def _features(table: Table, target: int, unwanted: set[int]) -> tuple[Columns, list[str]]:
+    """Return the features, and the headings left out. Dates and row numbers describe no row."""
+    features: Columns = {}
+    ignored = []
+    for column, name in enumerate(table.columns):
+        if column == target:
+            continue
+        kind, cells = table.kind(column), table.text(column)
+        if column in unwanted or kind == "date" or (not name and column == 0):
+            ignored.append(name or "the unnamed first column")
+            continue
+        if not name or name in features:
+            name = f"{name} (column {column + 1})".lstrip()
+        if kind == "number" and not _is_scale(table, column, cells):
+            features[name] = table.numbers(column)
+        else:
+            features[name] = np.array(_words(cells, _BLANK), dtype=object)
+    return features, ignored
+
+
+def _is_scale(table: Table, column: int, cells: list[str]) -> bool:
+    """Return whether a column of mostly numbers holds categories, with a warning if it does."""
+    values = {cell for cell in set(cells) if cell.lower() not in MISSING}
+    if len(values) > _FEW_VALUES or all(map(is_number, values)):
+        return False
+    row = min(cells.index(cell) for cell in values if not is_number(cell))
+    warnings.warn(
+        f"{table.where(row)}: {quoted(cells[row])} is not a number, so the column "
+        f"{quoted(table.columns[column])} is read as categories",
+        stacklevel=2,
+    )
+    return True
+
+
+def _words(cells: Sequence[str], missing: frozenset[str]) -> list[str | None]:
+    """Spell each word as it first appears, whatever its case, with None for a missing one."""
+    spellings: dict[str, str | None] = dict.fromkeys(missing)
+    return [spellings.setdefault(cell.casefold(), cell) for cell in cells]
