@@ -13,7 +13,7 @@ from ftpl.inputs import Vector, as_floats, as_vector, finite_vector, refuse_wher
 from oracles.graph import Graph
 from problems.tables.costs import CostTable
 from problems.tables.files import PathLike
-from problems.tables.names import listing, quoted
+from problems.tables.names import caseless, listing, quoted
 
 _DEGREES = r"\s*([-+]?\d{1,3}(?:\.\d*)?)\s*"
 _POINT = re.compile(rf"\(?{_DEGREES},{_DEGREES}\)?")
@@ -85,7 +85,7 @@ class Network:
         for spelling in (text, text.strip(), text.strip().removesuffix(".0")):
             if spelling in self._by_text:
                 return self._by_text[spelling]
-        alike = self._by_folded_text.get(" ".join(text.casefold().split()), [])
+        alike = self._by_folded_text.get(caseless(text), [])
         if len(alike) == 1:
             return self._by_text[alike[0]]
         if alike:
@@ -124,7 +124,7 @@ class Network:
     def _by_folded_text(self) -> dict[str, list[str]]:
         groups: dict[str, list[str]] = {}
         for text in self._by_text:
-            groups.setdefault(" ".join(text.casefold().split()), []).append(text)
+            groups.setdefault(caseless(text), []).append(text)
         return groups
 
     @cached_property

@@ -35,9 +35,13 @@ class Coordinates:
         if found is None:
             raise InputError(f"{where}: nothing is called {quoted(name)}; {self.examples()}")
         if found == _SHARED:
+            others = [held[0] for held in self.lists[1:] if "->" not in held[0]]
+            fix = (
+                f"use ids like {quoted(others[0])}" if others else "give the network an 'id' column"
+            )
             raise InputError(
-                f"{where}: {quoted(name)} is the name of more than one cost; for parallel edges, "
-                "give the network an 'id' column and use those ids here"
+                f"{where}: {quoted(name)} is the name of more than one cost; "
+                f"to tell parallel edges apart, {fix}"
             )
         return found
 

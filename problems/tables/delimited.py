@@ -53,16 +53,16 @@ def split(record: str | list[str], separator: str) -> list[str]:
 def choose_separator(lines: Iterable[str], score: Score, path: Path) -> str:
     """Return the separator that shows the expected headings, or else gives the most even rows."""
     sample: list[str] = []
-    size = filled = 0
+    size = 0
     for line in lines:
         if "\0" in line:
-            raise InputError(f"{path} is not a table in CSV, Excel (.xlsx) or Parquet format")
+            raise InputError(f"{path} holds a NUL character, so it is damaged or is not text")
         if declared := re.fullmatch(r'"?sep=(.)"?\n', line) if not sample else None:
             return declared[1]
-        if line.strip():
+        if line.strip(",;|\t \n"):
             sample.append(line)
-            size, filled = size + len(line), filled + bool(line.strip(",;|\t \n"))
-        if filled >= HEAD_ROWS or (size > _HEAD_CHARACTERS and filled > 8):
+            size += len(line)
+        if len(sample) >= HEAD_ROWS or (size > _HEAD_CHARACTERS and len(sample) > 8):
             break
     best, top = _ONE_COLUMN, (0, 0)
     for separator in _SEPARATORS:

@@ -66,7 +66,7 @@ def text_encoding(path: Path, *, whole: bool) -> str:
     encoding = chardet.detect(
         first_bytes(path, -1 if whole else _SAMPLE),
         max_bytes=MAX_BYTES,
-        include_encodings=["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"],
+        include_encodings=["utf-8", "utf-8-sig", "utf-16", "cp1252"],
         no_match_encoding="utf-8",
     )["encoding"]
     if encoding is None:

@@ -10,6 +10,7 @@ Row: TypeAlias = tuple[int, list[str]]  # A line number and stripped cells.
 Score: TypeAlias = Callable[[list[str]], int]  # How many of the cells are expected headings.
 
 HEAD_ROWS = 60
+UNLIKELY_RUN = 5  # So many numbers do not count up, or all equal distinct ids, by chance.
 
 
 def extent(cells: Sequence[str]) -> int:
@@ -28,38 +29,50 @@ def is_numbering(cells: Sequence[str], below: Sequence[str]) -> bool:
     labels = cells[indexed:]
     if any(cell != str(place) for place, cell in enumerate(labels)):
         return False
-    return indexed or len(labels) >= 5 or (bool(below) and all("." in cell for cell in below))
+    return (
+        (indexed and len(labels) > 1)
+        or len(labels) >= UNLIKELY_RUN
+        or (bool(below) and all("." in cell for cell in below))
+    )
 
 
 def find_header(head: Sequence[Row], score: Score) -> tuple[int, int]:
     """Return the place in `head` of the header, or else of the first data, and that row's score.
 
-    The header is the first row as wide as the table, unless a row nearby has more of the expected
+    The header is the first row as wide as the table, unless another has more of the expected
     headings. A row of numbers is never taken for a title.
     """
     rows = [cells for _, cells in head]
     filled = [len(cells) - cells.count("") for cells in rows]
     body = len(rows) // 2
     width, typical = median_low(map(extent, rows[body:])), median_low(filled[body:])
-    wide = [extent(row) >= width and 2 * n > typical for row, n in zip(rows, filled, strict=True)]
+    # A header may leave its first cell empty, above row labels.
+    wide = [
+        extent(row) >= width and 2 * (count + (not row[0])) > typical
+        for row, count in zip(rows, filled, strict=True)
+    ]
     data = next(
         (i for i, row in enumerate(rows) if (wide[i] or filled[i] > 1) and all_numbers(row)),
         len(rows),
     )
+
+    def could_follow_title(place: int) -> bool:
+        """A title may be as wide as a narrow table, or as any table that stands apart from it."""
+        return typical <= 2 or not wide[place - 1] or head[place][0] > head[place - 1][0] + 1
+
     best = min(wide.index(True) if any(wide) else 0, data)
-    # A title can be as wide as a narrow table, whose header is then the last row of words.
-    numeric = next((i for i, row in enumerate(rows) if any(map(is_number, row))), 0)
-    if numeric - 1 > best and wide[numeric - 1]:
-        gap = head[numeric - 1][0] - head[numeric - 2][0] > 1
-        if gap or typical <= 2:
-            best = numeric - 1
+    last_words = next((i for i, row in enumerate(rows) if any(map(is_number, row))), 0) - 1
+    if last_words > best and wide[last_words] and could_follow_title(last_words):
+        best = last_words
     top = score(rows[best])
     for place, cells in enumerate(rows[:data]):
-        if place > best and typical > 2 and top and wide[place - 1] and wide[place - 2]:
-            break
         distinct = len(set(cells) - {""}) == filled[place]
         if place != best and distinct and filled[place] >= min(2, typical):
             points = score(cells)
-            if points > top or (points == top > 0 and place < best):
+            if place < best:
+                better = points >= max(top, 1)
+            else:  # One match among the data may be a value that happens to equal a heading.
+                better = points > top and (points > 1 or could_follow_title(place))
+            if better:
                 best, top = place, points
     return best, top

@@ -11,12 +11,14 @@ import numpy as np
 from ftpl.errors import InputError
 from ftpl.inputs import Vector
 from problems.tables.names import STAMP, role_key
-from problems.tables.numerals import assumed_mark, parse_numbers, proved_mark
+from problems.tables.numerals import decimal_mark, parse_numbers
 from problems.tables.sheet import Sheet
 from problems.tables.stamps import StampReader, is_clock, is_time
 
 MAX_UNSORTED = 100_000_000  # Costs held in memory to put a table in time order.
+_EVIDENCE_CELLS = 200_000
 _EMPTY = frozenset({""})
+_DATE_KEYS = ("date", "datetime", "timestamp")
 _STAMP_KEYS = [role_key(heading) for heading in STAMP]
 
 
@@ -48,11 +50,13 @@ class Layout:
     """
 
     def __init__(self, sheet: Sheet, stamps: Sequence[int], costs: Sequence[int]) -> None:
-        self.sheet, self.reader = sheet, StampReader()
+        self.sheet = sheet
         self.rounds: int | None = None
         self.ordered = True
         self.mark: str | None = None
         self._costs, self._stamps = costs, self._choose(stamps)
+        dated = any(role_key(sheet.columns[i]) in _DATE_KEYS for i in self._stamps)
+        self.reader = StampReader(serials=dated)
 
     def __iter__(self) -> Iterator[CostRow]:
         raise NotImplementedError
@@ -77,12 +81,7 @@ class Layout:
 
     def numbers(self, cells: Sequence[str], where: Callable[[int], str]) -> Vector:
         """Convert cost cells. The first to hold a point or a comma settle the decimal mark."""
-        if self.mark is None and any(mark in "".join(cells) for mark in ".,"):
-            self.mark = (
-                proved_mark(cells)
-                or proved_mark(self._cost_cells())
-                or assumed_mark(cells, self.sheet.separator, where)
-            )
+        self.mark = self.mark or decimal_mark(cells, self._cost_cells, self.sheet.separator, where)
         values = parse_numbers(cells, self.mark or ".", _EMPTY, where)
         if (low := np.isneginf(values)).any():
             raise InputError(f"{where(int(low.argmax()))}: a cost cannot be minus infinity")
@@ -115,8 +114,8 @@ class Layout:
             yield text, self.sheet.where(next(lines)), 1 + sum(1 for _ in lines)
 
     def _cost_cells(self) -> Iterator[str]:
-        """Yield the first million or so cost cells."""
-        for line, record in islice(self.sheet.records(), 1 + 1_000_000 // len(self._costs)):
+        """Yield the cost cells of the first rows."""
+        for line, record in islice(self.sheet.records(), 2 + _EVIDENCE_CELLS // len(self._costs)):
             cells = self.sheet.cells(line, record, pad=True)
             yield from (cells[i] for i in self._costs)
 

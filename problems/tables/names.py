@@ -1,6 +1,7 @@
 """Matching the names that people type to the names that we know."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 from ftpl.errors import InputError
@@ -21,9 +22,14 @@ STAMP = ("timestamp", "datetime", "date", "day", "time", "round", "period", "ste
 _UNIT = re.compile(r"[(\[][^()\[\]]*[)\]]$")
 
 
+def caseless(name: str) -> str:
+    """Drop case, runs of spaces, and the difference between encodings of one accented letter."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
 def fold(name: str) -> str:
-    """Drop what differs between spellings of one name: case, spaces and underscores."""
-    return "".join(name.casefold().split()).replace("_", "").replace("→", "->")
+    """Like `caseless`, and also drop all spaces and underscores."""
+    return caseless(name).replace(" ", "").replace("_", "").replace("→", "->")
 
 
 def role_key(name: str) -> str:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -34,38 +35,51 @@ def is_number(cell: str) -> bool:
     return any(rule.fullmatch(cell) for rule in (*_GRAMMAR.values(), _INFINITE))
 
 
-def proved_mark(cells: Iterable[str]) -> str | None:
-    """Return the decimal mark of the first cell that can be read one way only, such as `1,5`."""
+def decimal_mark(
+    cells: Sequence[str],
+    others: Callable[[], Iterable[str]],
+    separator: str,
+    where: Callable[[int], str],
+) -> str | None:
+    """Return the decimal mark of `cells`, or None if no number among them has a point or comma.
+
+    A cell such as `1,5` proves the mark, and `1,234` does not. Without proof there or among the
+    file's `others`, a point is decimal, and so is a comma between semicolons. But between
+    semicolons `1.234` beside `987` is in doubt, since both may be whole.
+    """
+    text = "".join(cells)
+    point, comma = (
+        next((i for i, cell in enumerate(cells) if mark in cell and is_number(cell)), None)
+        if mark in text
+        else None
+        for mark in ".,"
+    )
+    if point is None and comma is None:
+        return None
+    if separator == "," and point is not None and "," not in cells[point]:
+        return "."
+    if proved := _proved_mark(cells) or _proved_mark(others()):
+        return proved
+    mark, first = (".", point or 0) if comma is None else (",", comma)
+    if separator != ";":
+        certain = mark == "."
+    else:
+        certain = mark == "," or not any(c.isdigit() and c != "0" for c in chain(cells, others()))
+    if certain:
+        return mark
+    raise InputError(
+        f"{where(first)}: {quoted(cells[first])} could be {cells[first].replace(mark, '')} or have "
+        "three decimals; save the numbers without thousands separators, or with more decimals"
+    )
+
+
+def _proved_mark(cells: Iterable[str]) -> str | None:
     for cell in cells:
         if "." in cell or "," in cell:
-            fits = [mark for mark, rule in _GRAMMAR.items() if rule.fullmatch(cell.strip())]
+            fits = [mark for mark, rule in _GRAMMAR.items() if rule.fullmatch(cell)]
             if len(fits) == 1:
                 return fits[0]
     return None
-
-
-def assumed_mark(cells: Sequence[str], separator: str, where: Callable[[int], str]) -> str | None:
-    """Choose the mark where no cell proves it, as with `1,234`. None if no number has a mark.
-
-    A point is decimal, and so is a comma between semicolons. Between semicolons a point is in
-    doubt if other numbers lack one, since `987` and `1.234` may both be whole.
-    """
-    marked = [i for i, cell in enumerate(cells) if ("." in cell or "," in cell) and is_number(cell)]
-    if not marked:
-        return None
-    first = next((i for i in marked if "," in cells[i]), marked[0])
-    mark = "," if "," in cells[first] else "."
-    if separator == ";":
-        certain = mark == "," or not any(cell.isdigit() and cell != "0" for cell in cells)
-    else:
-        certain = mark == "."
-    if certain:
-        return mark
-    cell = cells[first]
-    raise InputError(
-        f"{where(first)}: {quoted(cell)} could be {cell.replace(mark, '')} or have three decimals; "
-        "save the numbers without thousands separators, or with another number of decimals"
-    )
 
 
 def parse_numbers(

@@ -1,14 +1,16 @@
 """Times and round numbers, in the spellings that people use."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Literal, TypeAlias
 
 from ftpl.errors import InputError
 from problems.tables.names import quoted
+from problems.tables.numerals import is_number
 
 StampKind: TypeAlias = Literal["round", "time"]
 
+_SERIAL_1970, _SERIAL_2100 = 25569, 73051
 _NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?([eE][-+]?\d{1,2})?", re.ASCII)
 _COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d{4}|\d{6})?", re.ASCII)
 _YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
@@ -20,9 +22,13 @@ class StampReader:
 
     Whether `01/02/2024` puts the day first is settled by the whole column, so show each cell to
     `survey` before calling `read`. A time with no zone is taken as UTC.
+
+    Args:
+        serials: whether a number such as 45352.5 is a spreadsheet's count of days.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, serials: bool = False) -> None:
+        self._serials = serials
         self.kind: StampKind | None = None
         self._day_first: bool | None = None
         self._doubt: str | None = None
@@ -31,7 +37,9 @@ class StampReader:
         """Note what `cell` says about the order of day and month."""
         if self._day_first is None and (match := _YEAR_LAST.search(cell)):
             first, second = int(match[1]), int(match[3])
-            if max(first, second) > 12 or match[2] == ".":
+            if match[2] == "-" and len(match[4]) == 2:
+                self._doubt = f"{where}: {quoted(cell)} could have the day or the year first"
+            elif max(first, second) > 12 or match[2] == ".":
                 self._day_first = second <= 12
             elif first != second and self._doubt is None:
                 self._doubt = f"{where}: {quoted(cell)} could have the day or the month first"
@@ -39,13 +47,15 @@ class StampReader:
     def read(self, cell: str, where: str) -> float:
         """Return the stamp that `cell` stands for."""
         if self._day_first is None and self._doubt:
-            raise InputError(f"{self._doubt}; write dates as year-month-day")
+            raise InputError(f"{self._doubt}; write dates like 2024-12-31")
         kind: StampKind = "time"
         if _NUMBER.fullmatch(cell) and not _COMPACT_DATE.fullmatch(cell):
             stamp = float(cell.replace(",", "."))
             kind = "time" if 1e9 <= stamp < 1e20 else "round"
             while kind == "time" and stamp >= 1e11:  # Milli-, micro- or nanoseconds.
                 stamp /= 1000
+            if self._serials and _SERIAL_1970 <= stamp < _SERIAL_2100:
+                kind, stamp = "time", float(round((stamp - _SERIAL_1970) * 86400))
         elif moment := parse_time(cell, self._day_first is not False):
             stamp = moment.timestamp()
         else:
@@ -63,7 +73,7 @@ def is_clock(cell: str) -> bool:
 
 def is_time(cell: str) -> bool:
     """Whether `cell` is a date or a time of day, and not a plain number."""
-    return not _NUMBER.fullmatch(cell) and any(parse_time(cell, first) for first in (True, False))
+    return not is_number(cell) and any(parse_time(cell, first) for first in (True, False))
 
 
 def parse_time(cell: str, day_first: bool) -> datetime | None:
@@ -93,6 +103,6 @@ def _parse_spelling(cell: str, day_first: bool) -> datetime:
         parser.parse(text, default=datetime(year, 1, 1), tzinfos=lambda _, offset: offset or 0)
         for year in (1970, 1972)
     )
-    if one - other != timedelta(0) and not is_clock(cell):
+    if one != other and not is_clock(cell):
         raise ValueError("the year is missing")
     return one

@@ -1,7 +1,10 @@
 """Tables that are held whole: edge lists, trips, forecasts and labelled examples."""
 
+import math
+import warnings
 from array import array
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -12,12 +15,13 @@ from ftpl.inputs import Vector
 from problems.tables.files import PathLike
 from problems.tables.header import is_numbering
 from problems.tables.names import find_role, fold, listing, quoted, role_key
-from problems.tables.numerals import MISSING, assumed_mark, is_number, parse_numbers, proved_mark
+from problems.tables.numerals import MISSING, decimal_mark, is_number, parse_numbers
 from problems.tables.sheet import Sheet
 from problems.tables.stamps import is_time
 
 MAX_CELLS = 100_000_000
 _BATCH_CELLS = 100_000
+_TOTALS = ("total", "totals", "grandtotal", "sum")
 _KIND_SAMPLE = 200
 
 
@@ -77,7 +81,7 @@ class Table:
         def where(row: int) -> str:
             return f"{self.where(row)}, column {quoted(self.columns[column])}"
 
-        mark = proved_mark(cells) or self._mark or assumed_mark(cells, self._separator, where)
+        mark = decimal_mark(cells, lambda: self._numerals, self._separator, where)
         return parse_numbers(cells, mark or ".", MISSING, where)
 
     def kind(self, column: int) -> Literal["number", "date", "text", "empty"]:
@@ -95,10 +99,11 @@ class Table:
         return self._where(row)
 
     @cached_property
-    def _mark(self) -> str | None:
-        """The decimal mark that the table as a whole proves, unless its columns disagree."""
-        marks = {proved_mark(cells) for cells in self._cells} - {None}
-        return marks.pop() if len(marks) == 1 else None
+    def _numerals(self) -> list[str]:
+        """Marked cells from the columns of numbers, which may prove another column's mark."""
+        numeric = (cells for i, cells in enumerate(self._cells) if self.kind(i) == "number")
+        marked = (cell for cells in numeric for cell in cells if "." in cell or "," in cell)
+        return list(islice(marked, _BATCH_CELLS))
 
     def __repr__(self) -> str:
         return f"Table({str(self.path)!r}, {len(self)} rows, columns {listing(self.columns, 8)})"
@@ -150,9 +155,24 @@ def read_table(path: PathLike, *, needs: Iterable[str | Sequence[str]] = ()) -> 
         lambda row: sheet.where(lines[row]),
         sheet.separator,
     )
+    if _ends_in_totals(table):
+        warnings.warn(f"{table.where(len(table) - 1)}: the row of totals is left out", stacklevel=2)
+        for column in cells:
+            column.pop()
     for headings in wanted:
         if not sheet.headed and headings[0] not in table.columns:
             expected = ",".join(names[0] for names in wanted)
             raise InputError(f"{path} has no header; add a first line that names {expected}")
         table.role(headings)
     return table
+
+
+def _ends_in_totals(table: Table) -> bool:
+    """Whether the last row is labelled as a total, and holds the sum of a column above it."""
+    if len(table) > 2 and any(fold(cells[-1]).rstrip(":") in _TOTALS for cells in table._cells):
+        for column in range(len(table.columns)):
+            with suppress(InputError):
+                *parts, last = table.numbers(column).tolist()
+                if last and math.isclose(sum(x for x in parts if x == x), last, rel_tol=1e-4):
+                    return True
+    return False

@@ -6,13 +6,13 @@ from itertools import pairwise
 import numpy as np
 
 from ftpl.errors import InputError
-from ftpl.inputs import Indices, Vector
+from ftpl.inputs import Vector
 from problems.tables.coordinates import Coordinates
-from problems.tables.header import all_numbers, extent, is_numbering
-from problems.tables.layout import CostRow, Layout, is_stamp_heading
-from problems.tables.names import listing, quoted
+from problems.tables.layout import CostRow, Layout
+from problems.tables.names import quoted
 from problems.tables.sheet import Sheet
-from problems.tables.stamps import is_clock, is_time
+from problems.tables.stamps import is_clock
+from problems.tables.wide_header import wide_columns
 
 
 class Wide(Layout):
@@ -20,15 +20,9 @@ class Wide(Layout):
 
     def __init__(self, sheet: Sheet, coordinates: Coordinates, partial: bool) -> None:
         self._dim, self._partial = coordinates.dim, partial
-        stamps, costs, by_name = _classify(sheet, coordinates)
+        stamps, costs, self._places = wide_columns(sheet, coordinates, partial)
         super().__init__(sheet, stamps, costs)
-        self._places = _match(sheet, coordinates, costs, partial) if by_name else None
-        if not by_name and len(costs) != self._dim:
-            raise InputError(
-                f"{sheet.where(sheet.line)} has {len(costs):,} columns of costs, "
-                f"but {self._dim:,} are needed"
-            )
-        self._blank = sorted(set(range(len(sheet.columns))).difference(stamps, costs))
+        self._blank = sorted(set(range(costs[0], len(sheet.columns))).difference(stamps, costs))
         self._unbroken = costs[-1] - costs[0] + 1 == len(costs) and not self._blank
         if stamps:
             self.rounds, _ = self.survey()
@@ -98,65 +92,3 @@ def _load(text: str, separator: str) -> Vector | None:
         return np.loadtxt([text], delimiter=separator, comments=None, ndmin=1)
     except ValueError:
         return None
-
-
-def _classify(sheet: Sheet, coordinates: Coordinates) -> tuple[list[int], list[int], bool]:
-    """Decide whether the first row is a header.
-
-    Returns the columns of stamps, the columns of costs, and whether the latter go by name.
-    """
-    columns = sheet.columns
-    below = sheet.sample[0][1] if sheet.sample else []
-    named = [column in coordinates for column in columns]
-    if not named[0] and is_time(columns[0]) and all_numbers(columns[1:]):
-        sheet.headed = False
-        return (
-            [0],
-            list(range(1, max(2, extent(columns), min(len(columns), 1 + coordinates.dim)))),
-            False,
-        )
-    if not sheet.headed:
-        labels = [column for column in columns if column]
-        sheet.headed = sum(named) == len(labels) == len(set(labels))
-        if not sheet.headed and not is_numbering(columns, below):
-            width = max(extent(columns), min(len(columns), coordinates.dim))
-            return [], list(range(width)), False
-        sheet.headed = True
-    rest = [i for i, known in enumerate(named) if not known]
-    stamps = [i for i in rest if is_stamp_heading(columns[i])]
-    if not coordinates.lists and sum(map(bool, columns)) == coordinates.dim:
-        stamps = [i for i in stamps if is_time("".join(below[i : i + 1]))]
-    first = next(i for i, column in enumerate(columns) if column or any(below[i : i + 1]))
-    is_index = not columns[first] or is_time("".join(below[first : first + 1]))
-    if is_index and first in rest and first not in stamps:
-        stamps.insert(0, first)
-    costs = [i for i, column in enumerate(columns) if column and i not in stamps]
-    if not costs:
-        raise InputError(f"{sheet.where(sheet.line)} has no columns of costs")
-    numbered = not all(named[i] for i in costs) and all(
-        columns[i] == str(place) for place, i in enumerate(costs)
-    )
-    return stamps, costs, bool(coordinates.lists) and not numbered
-
-
-def _match(
-    sheet: Sheet, coordinates: Coordinates, costs: list[int], partial: bool
-) -> Indices | None:
-    """Return the coordinate of each cost column, or None if they are all there, in order."""
-    headings, where = [sheet.columns[i] for i in costs], sheet.where(sheet.line)
-    if headings in coordinates.lists:
-        return None
-    if unknown := [heading for heading in headings if heading not in coordinates]:
-        raise InputError(
-            f"{where}: unknown columns {listing(unknown, 5)}; {coordinates.examples()}"
-        )
-    seen: dict[int, str] = {}
-    for heading in headings:
-        place = coordinates.find(heading, where)
-        if place in seen:
-            raise InputError(f"{where}: the columns {listing([seen[place], heading])} are one cost")
-        seen[place] = heading
-    if len(seen) < coordinates.dim and not partial:
-        missing = (name for i, name in enumerate(coordinates.lists[0]) if i not in seen)
-        raise InputError(f"{where}: there is no column for {listing(missing, 5)}")
-    return np.array(list(seen), dtype=np.int64)

@@ -13,6 +13,7 @@ from ftpl.errors import InputError
 from problems.tables import files
 from problems.tables.delimited import records
 
+_INDEX = "__index_level_"  # What pandas calls an index with no name.
 _BATCH_CELLS = 1 << 20
 
 
@@ -73,7 +74,8 @@ def parquet_records(path: Path) -> Iterator[tuple[int, str | list[str]]]:
     with _parsing(path, "Parquet file") as file:
         source = pyarrow.parquet.ParquetFile(file, buffer_size=1 << 14, pre_buffer=False)
         names = [field.name for field in source.schema_arrow if _is_plain(field)]
-        yield 0, ["" if name.startswith("__index_level_") else name for name in names]
+        names.sort(key=lambda name: not name.startswith(_INDEX))
+        yield 0, ["" if name.startswith(_INDEX) else name for name in names]
         size = min(1 << 16, max(16, _BATCH_CELLS // max(1, len(names))))
         number = 0
         for batch in source.iter_batches(size, columns=names, use_threads=False):

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 from ftpl.errors import InputError
 from oracles.graph import Graph
 from problems.routing.network import Network
-from problems.routing.readers.fields import numeric_columns
+from problems.routing.readers.fields import edge_ids, numeric_columns
 from problems.routing.readers.nominal import nominal_costs
 from problems.routing.readers.positions import table_positions
 from problems.tables.names import EDGE
@@ -45,9 +45,9 @@ def assemble(
     degrees = None if crs is None else bool(_DEGREES.search(str(crs)))
     positions = table_positions(node_table, notes, degrees)
     column = edge_table.find_any(EDGE)
-    ids = None if column is None else edge_table.text(column)
-    if ids is None or len(set(ids) - {""}) < len(ids):
-        ids = [str(number) for number in range(1, graph.dim + 1)]
+    ids: Sequence[object] | None = edge_ids(edge_table, column)
+    if ids is None and len(set(zip(graph.tails, graph.heads, strict=True))) < graph.dim:
+        ids = range(1, graph.dim + 1)
     return Network(
         graph,
         nominal_costs(edge_table, weight, notes, skip=[column]),

@@ -5,7 +5,13 @@ from pathlib import Path
 
 from oracles.graph import Graph
 from problems.routing.network import Network
-from problems.routing.readers.fields import filled, network_name, node_labels, numeric_columns
+from problems.routing.readers.fields import (
+    edge_ids,
+    filled,
+    network_name,
+    node_labels,
+    numeric_columns,
+)
 from problems.routing.readers.nominal import nominal_costs
 from problems.routing.readers.positions import Positions, positions_beside
 from problems.tables.names import EDGE, FROM, TO
@@ -17,10 +23,9 @@ def read_edge_list(path: Path, weight: str | None, notes: list[str]) -> Network:
     table = read_table(path, needs=[FROM, TO])
     tail, head, edge = table.role(FROM), table.role(TO), table.find_any(EDGE)
     graph = Graph(*node_labels(filled(table, tail), filled(table, head)))
-    ids = None if edge is None else table.text(edge)
-    if ids is not None and len(set(ids) - {""}) < len(ids):
+    ids = edge_ids(table, edge)
+    if ids is None and edge is not None:
         notes.append("the edge ids are left out, since some are empty or repeated")
-        ids = None
     positions = Positions()
     if match := re.match(r"(.*)edge(.*?)\.", path.name, re.IGNORECASE):
         pattern = rf"{re.escape(match[1])}node{re.escape(match[2])}\.(csv|tsv|txt|xlsx|parquet)"

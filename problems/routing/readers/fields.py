@@ -43,6 +43,12 @@ def filled(table: Table, column: int) -> list[str]:
     return cells
 
 
+def edge_ids(table: Table, column: int | None) -> list[str] | None:
+    """Return a column's text, if there is such a column and it tells all the rows apart."""
+    ids = [] if column is None else table.text(column)
+    return ids if len(set(ids) - {""}) == len(table) else None
+
+
 def amounts(table: Table, column: int) -> Vector:
     """Return a column that must hold a finite number of zero or more in every row."""
     values = table.numbers(column)

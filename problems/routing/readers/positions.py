@@ -16,7 +16,7 @@ from problems.tables.table import Table, read_table
 _NODE = ("node", "node id", "id", "node index", "osmid", "name")
 _LONGITUDE, _LATITUDE = ("lon", "longitude", "lng", "long"), ("lat", "latitude")
 _X, _Y = ("x", "x coord"), ("y", "y coord")
-# Unlabelled x and y count as degrees only if they span no more than a large region does.
+# Unlabelled x and y count as degrees only if they fit a region this wide, away from the origin.
 _WIDEST_DEGREES = 5.0
 
 
@@ -66,8 +66,8 @@ def _checked(points: Vector, degrees: bool | None, notes: list[str]) -> Position
         notes.append(f"coordinates are left out, since {lacking:,} nodes have none")
         return Positions()
     if degrees is None:
-        fractional = (points != points.round(2)).any()
-        degrees = bool(fractional and np.ptp(points, axis=0).max() <= _WIDEST_DEGREES)
+        local = np.ptp(points, axis=0).max() <= _WIDEST_DEGREES < np.abs(points).max()
+        degrees = bool(local and (points != points.round(2)).any())
     return Positions(points, degrees and bool((np.abs(points) <= (180, 90)).all()))
 
 

@@ -1,0 +1,217 @@
+import csv
+import gzip
+import io
+from datetime import datetime
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ftpl import InputError
+from problems.tables import files, read_table
+
+CLEAN = "from,to,cost\n007,Zürich €,1234.5\nNA,9223372036854775809,2\n"
+SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        path = tmp_path / "t.csv"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_table(path, **options)
+
+    return read
+
+
+def assert_clean(table):
+    assert len(table.columns) == 3
+    assert table.text(table.find("from")) == ["007", "NA"]
+    assert table.text(table.find("to")) == ["Zürich €", "9223372036854775809"]
+    assert table.numbers(table.find("cost")).tolist() == [1234.5, 2]
+
+
+SAVED = {
+    "clean": CLEAN,
+    "semicolons": SEMICOLONS,
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "declared separator": "sep=;\n" + SEMICOLONS,
+    "groups": CLEAN.replace("1234.5", '"1,234.50"'),
+    "german groups": SEMICOLONS.replace("1234", "1.234"),
+    "french groups": SEMICOLONS.replace("1234", "1\u202f234"),
+    "quoted decimal comma": CLEAN.replace("1234.5", '"1234,5"'),
+    "bom": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "utf-16 big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "windows": SEMICOLONS.replace("\n", "\r\n").encode("cp1252"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "headings": CLEAN.replace("from,to,cost", " FROM , To ,Cost (s)"),
+    "title": "Roads, March 2024\n\n" + CLEAN,
+    "padded title": "Roads;;\n;;\n" + SEMICOLONS,
+    "wide title": "Roads,by,Ann\n\n" + CLEAN,
+    "empty rows": CLEAN.replace("\n", "\n\n,,\n"),
+    "margins": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
+    "joined files": CLEAN.replace("NA,", "from,to,cost\nNA,"),
+    "savetxt": "# " + CLEAN,
+}
+
+
+@pytest.mark.parametrize("needs", [(), ("from", "to")])
+@pytest.mark.parametrize("form", SAVED)
+def test_files_as_people_save_them_read_as_the_clean_one(read, form, needs):
+    assert_clean(read(SAVED[form], needs=needs))
+
+
+def test_parquet(tmp_path):
+    frame = pd.read_csv(io.StringIO(CLEAN), dtype={"from": "category", "to": str}, na_filter=False)
+    frame.assign(shape=[b"\xff", b"\xfe"], tags=[[1], [2]]).to_parquet(tmp_path / "t.parquet")
+    assert_clean(read_table(tmp_path / "t.parquet"))
+
+
+def test_excel_with_a_cover_sheet_a_title_and_a_padded_id(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes", datetime(2024, 1, 1)])
+    sheet = book.create_sheet("roads")
+    for row in (["Roads"], [], ["From", "To", "Cost"], [7, "Zürich €", 1234.5]):
+        sheet.append(row)
+    sheet.append(["NA", "9223372036854775809", 2])
+    sheet["A4"].number_format = "000"
+    book.save(tmp_path / "t.xlsx")
+    table = read_table(tmp_path / "t.xlsx", needs=["from"])
+    assert_clean(table)
+    assert table.where(0).endswith("t.xlsx, row 4")
+    book.copy_worksheet(sheet)
+    book.save(tmp_path / "t.xlsx")
+    with pytest.warns(UserWarning, match="read the sheet 'roads', and not 'roads Copy'"):
+        read_table(tmp_path / "t.xlsx")
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(st.tuples(st.text('ab ,;|\t"\né', min_size=1), st.floats(-1e9, 1e9)), min_size=1),
+    st.sampled_from(",;\t"),
+)
+def test_what_the_csv_module_writes_comes_back(tmp_path_factory, rows, separator):
+    path = tmp_path_factory.getbasetemp() / "any.csv"
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, delimiter=separator).writerows([("name", "x"), *rows])
+    table = read_table(path, needs=["name", "x"])
+    assert table.text(0) == [name.strip() for name, _ in rows]
+    assert table.numbers(1).tolist() == [x for _, x in rows]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("x\n1,5\n2\n3,25\n", [1.5, 2, 3.25]),
+        ("Load, weekly\nx\n1.5\n2\n", [1.5, 2]),
+        ("x;y\n1,234;1\n987;2\n", [1.234, 987]),
+        ("x;y\n1.234;0,5\n987;2\n", [1234, 987]),
+        ("x;y\n1.234;1\n5.678;2\n", [1.234, 5.678]),
+        ('x,y\n"1,234",0.5\n987,2\n', [1234, 987]),
+        ('x,y\n1.234,"1,2"\n987,"3,4"\n', [1.234, 987]),
+        ("x  y\n−1.5   2\n1e3 3\n", [-1.5, 1000]),
+        ("x,y\n,1\nNA,2\n?,3\n4\n", [np.nan, np.nan, np.nan, 4]),
+    ],
+)
+def test_numbers(read, text, expected):
+    table = read(text)
+    np.testing.assert_array_equal(table.numbers(table.find("x")), expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("x,y\n1,1\n\n2o,2\n3,3\n", "t.csv, line 4, column 'x': '2o' is not a number"),
+        ('x,y\n1,"a\nb"\n1_0,c\n', "line 4, column 'x': '1_0' is not"),
+        ("x;y\n1.234;1\n987;2\n", "line 2.*could be 1234 or have three decimals"),
+        ("x\ty\n1,234\t1\n", "could be 1234"),
+        ("x;y\n1,5;1\n2.5;2\n", "line 3.*decimal mark"),
+        ('x,y\n"1,5",1\n2.125,2\n', "line 2.*decimal mark"),
+        ("x,y\n1e999,1\n", "too large"),
+        ("x,y\n1,2\n1,5,2\n3,4\n", "line 3 has 3 cells, but line 1 has 2"),
+        ('x,y\n1,2\n3,"4\n5,6\n', "line 3: a quotation mark is not closed"),
+        ("a,b\n1,2\n", "no column 'x'; its columns are 'a', 'b'"),
+        ("x,x\n1,2\n", "could each be 'x'"),
+        ("1,2\n3,4\n", "no header"),
+        ("x,y\n", "no rows"),
+        ("\n\n", "is empty"),
+        (b"\x00\x01\x02" * 50, "not text"),
+        (b"\xd0\xcf\x11\xe0....", "save it as .xlsx"),
+        (b"PK\x03\x04....", "not a readable Excel"),
+        (b"PAR1....", "not a readable Parquet"),
+        (gzip.compress(CLEAN.encode())[:-12], "cut short"),
+    ],
+)
+def test_errors_name_the_cause(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text, needs=["x"]).numbers(0)
+
+
+def test_missing_file_and_folder(tmp_path):
+    with pytest.raises(InputError, match=r"cannot read .*absent"):
+        read_table(tmp_path / "absent")
+    with pytest.raises(InputError, match="is a folder"):
+        read_table(tmp_path)
+
+
+def test_columns_that_differ_by_case_stay_distinct(read):
+    table = read("A,a,Bb,bB\n1,2,3,4\n")
+    assert (table.find("A"), table.find("a")) == (0, 1)
+    with pytest.raises(InputError, match="'Bb', 'bB' could each be"):
+        table.find("bb")
+
+
+def test_kinds(read):
+    table = read("a,b,c,d\n1,5 Jan 2024,May,\n2x,13/01/2024,y,NA\n3,2024-01-14,n,\n")
+    assert [table.kind(i) for i in range(4)] == ["number", "date", "text", "empty"]
+
+
+def test_a_table_with_no_header_loses_no_row(read):
+    table = read("7\t0.5\n8\t0.25\n")
+    assert (table.columns, table.text(0)) == (["1", "2"], ["7", "8"])
+
+
+def test_a_value_is_not_taken_for_a_missing_heading(read):
+    with pytest.raises(InputError, match="no column 'y'; its columns are 'party'"):
+        read("party,tax,aid\nleft,y,n\nright,n,y\n", needs=["y"])
+
+
+def test_only_a_true_row_of_totals_is_left_out(read):
+    with pytest.warns(UserWarning, match="line 4: the row of totals"):
+        assert len(read("day,x\nMon,1\nTue,2\nTotal,3\n")) == 2
+    assert len(read("firm,x\nShell,1\nBP,2\nTotal,7\n")) == 3
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_size_limit_counts_unpacked_bytes(read, monkeypatch, pack):
+    monkeypatch.setattr(files, "MAX_BYTES", 1000)
+    with pytest.raises(InputError, match="more than the limit"):
+        read(pack(b"x\n" + b"1\n" * 600))
+
+
+def test_line_limit(read, monkeypatch):
+    monkeypatch.setattr(files, "MAX_LINE", 100)
+    with pytest.raises(InputError, match="line past the limit"):
+        read("x," * 100)
+
+
+@pytest.mark.parametrize(
+    ("name", "shape"),
+    [
+        ("experts/nyse-o/nyse_o.csv.gz", (5651, 36)),
+        ("experts/djia/djia.csv", (507, 30)),
+        ("experts/electric-load/targets.csv", (112, 1)),
+        ("experts/tennis-bookmakers/tennis1.txt.gz", (10087, 11)),
+        ("classification/house-votes-84/house-votes-84.data", (435, 17)),
+    ],
+)
+def test_published_tables_have_their_published_shapes(data, name, shape):
+    table = read_table(data / name)
+    assert (len(table), len(table.columns)) == shape
+    assert [table.find(column) for column in table.columns] == list(range(shape[1]))
