@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 
-from ftpl.compiled import kernel
-from ftpl.inputs import Seed, Vector
-from ftpl.learners.experts.base import ExpertLearner
+from ftpl.compiled import inline, kernel
+from ftpl.inputs import Mask, Seed, Vector
+from ftpl.learners.experts.base import ExpertLearner, expected_excess
+from ftpl.learners.experts.softmax import extent, fall_behind, soften, softmax
 
 
 class AdaHedge(ExpertLearner):
@@ -34,13 +35,19 @@ class AdaHedge(ExpertLearner):
         self._p, self._behind = np.full(n, 1.0 / n), np.zeros(n)
         self._gaps = self._squares = self._widest = 0.0
 
-    def _weigh(self, losses: Vector) -> None:
-        self._gaps, spread = _step(self._p, self._behind, self._gaps, losses)
+    def _weigh(self, losses: Vector, paid: float | None = None) -> None:
+        self._gaps, spread = _step(self._p, self._behind, self._gaps, losses, paid)
         self._squares += spread * spread
-        self._widest = max(self._widest, spread)
+        if spread > self._widest:
+            self._widest = spread
+
+    def _among(self, available: Mask) -> Vector:
+        behind = np.where(available, self._behind, np.inf)
+        return softmax(behind, _temperature(self._gaps, behind.size))
 
     def _bound(self) -> float:
-        return adahedge_bound(self._p.size, self._squares, self._widest)
+        # Twice the gaps is a bound too, and is the greater only where the squares underflow.
+        return max(adahedge_bound(self._p.size, self._squares, self._widest), 2 * self._gaps)
 
 
 def adahedge_bound(n: int, squares: float, widest: float) -> float:
@@ -48,33 +55,24 @@ def adahedge_bound(n: int, squares: float, widest: float) -> float:
     return math.sqrt(math.log(n) * squares) + 2 * widest
 
 
-@kernel
-def _soften(p: Vector, behind: Vector, gaps: float) -> float:
-    """Set p to softmax(-rate * behind), and return ln(sum) / rate. The least `behind` is 0."""
-    temperature = gaps / math.log(p.size) if gaps else 0.0
-    for i in range(p.size):
-        p[i] = math.exp(-behind[i] / temperature) if temperature else behind[i] == 0.0
-    total = p.sum()
-    p /= total
-    return math.log(total) * temperature
+@inline
+def _temperature(gaps: float, n: int) -> float:
+    return gaps / math.log(n) if gaps else 0.0
 
 
 @kernel
-def _step(p: Vector, behind: Vector, gaps: float, losses: Vector) -> tuple[float, float]:
+def _step(
+    p: Vector, behind: Vector, gaps: float, losses: Vector, paid: float | None
+) -> tuple[float, float]:
     """Update p and each expert's distance behind the leader. Return the gaps and the range."""
-    least = losses.min()
-    spread = losses.max() - least
-    if spread == 0.0:
+    least, most = extent(losses)
+    if least == most:
         return gaps, 0.0
-    expected = 0.0
-    for i in range(p.size):
-        expected += p[i] * (losses[i] - least)
-    before = _soften(p, behind, gaps)
-    for i in range(p.size):
-        behind[i] += losses[i] - least
-    lead = behind.min()
-    behind -= lead
-    mixed = lead + before - _soften(p, behind, gaps)
+    expected = expected_excess(p, losses, least) if paid is None else paid
+    temperature = _temperature(gaps, p.size)
+    before = 1.0 / extent(p)[1]  # The sum of the weights, since a leader's is 1.
+    lead = fall_behind(behind, losses, least)
+    mixed = lead + temperature * math.log(before / soften(p, behind, temperature))
     gaps += max(0.0, expected - mixed)
-    _soften(p, behind, gaps)
-    return gaps, spread
+    soften(p, behind, _temperature(gaps, p.size))
+    return gaps, most - least

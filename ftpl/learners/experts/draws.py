@@ -1,0 +1,35 @@
+"""Drawing one of n experts or arms."""
+
+import numpy as np
+
+from ftpl.compiled import kernel
+from ftpl.decision import Decision
+from ftpl.inputs import Vector
+from ftpl.learners.experts.softmax import mass
+from ftpl.noise import uniform
+
+
+class Choices(dict[int, Decision]):
+    """The decision that picks each index, built when it is first drawn."""
+
+    def __init__(self, n: int) -> None:
+        self._n = n
+
+    def __missing__(self, index: int) -> Decision:
+        decision = self[index] = Decision.of_ones(self._n, np.array([index], dtype=np.int64))
+        return decision
+
+
+@kernel
+def sample(weights: Vector, key: int) -> int:
+    """Draw an index in proportion to `weights`, which are not all zero."""
+    left = uniform(key, -1) * mass(weights)
+    for i in range(weights.size):
+        left -= weights[i]
+        if left < 0.0:
+            return i
+    # Rounding has left a little over.
+    last = weights.size - 1
+    while last and weights[last] == 0.0:
+        last -= 1
+    return last

@@ -1,0 +1,69 @@
+"""ML-Poly: polynomial weights with a rate for each expert."""
+
+import math
+
+import numpy as np
+
+from ftpl.compiled import kernel
+from ftpl.inputs import Seed, Vector
+from ftpl.learners.experts.base import ExpertLearner, expected_excess
+from ftpl.learners.experts.softmax import extent, mass
+
+
+class MLPoly(ExpertLearner):
+    """Weigh each expert by max(R, 0) / (b + V), or all equally while no R is positive.
+
+    With r the learner's expected loss in a round less the expert's, R is the sum of r, V is the
+    sum of r^2, and b is the greatest r^2 of any expert so far, so the scale of the losses does not
+    matter. The expected regret against an expert is at most
+    sqrt(n (1 + 2 ln(1 + T) + 4 ln(b / b1)) (b + V)), where b1 is the first b above zero.
+
+    The bound grows as sqrt(n) where `AdaHedge`'s grows as sqrt(ln(n)), and one huge round slows
+    it for a long time. An expert who does worse than the learner gets no weight at all.
+
+    >>> learner = MLPoly(3)
+    >>> learner.preload([[0, 1, 5]])
+    >>> learner.probabilities.round(3)
+    array([0.606, 0.394, 0.   ])
+    """
+
+    # The peak is sqrt(b), and `_variations` is V / b: the squares themselves could underflow.
+    _saved = "_regrets _variations _peak _first_peak"
+
+    def __init__(self, n: int, *, maximize: bool = False, seed: Seed = None) -> None:
+        super().__init__(n, maximize=maximize, seed=seed)
+        self._regrets, self._variations = np.zeros(self._p.size), np.zeros(self._p.size)
+        self._peak = self._first_peak = 0.0
+
+    def _weigh(self, losses: Vector, paid: float | None = None) -> None:
+        self._peak = _step(self._p, self._regrets, self._variations, self._peak, losses, paid)
+        self._first_peak = self._first_peak or self._peak
+
+    def _bound(self) -> float:
+        if not self._peak:
+            return 0.0
+        growth = math.log(self._peak) - math.log(self._first_peak)
+        potential = self._p.size * (1 + 2 * math.log1p(self.rounds) + 8 * growth)
+        return self._peak * math.sqrt(potential * (1 + self._variations[self._regrets.argmax()]))
+
+
+@kernel
+def _step(
+    p: Vector, regrets: Vector, variations: Vector, peak: float, losses: Vector, paid: float | None
+) -> float:
+    """Update p, R and V / b. Return the new peak."""
+    least, most = extent(losses)
+    if least == most:
+        return peak
+    expected = expected_excess(p, losses, least) if paid is None else paid
+    new_peak = max(peak, expected, (most - least) - expected)
+    shrink = (peak / new_peak) ** 2
+    for i in range(p.size):
+        r = expected - (losses[i] - least)
+        regrets[i] += r
+        variations[i] = shrink * variations[i] + (r / new_peak) ** 2
+        p[i] = max(0.0, regrets[i] / new_peak) / (1.0 + variations[i])
+    total = mass(p)
+    for i in range(p.size):
+        p[i] = p[i] / total if total else 1.0 / p.size
+    return new_peak
