@@ -1,0 +1,71 @@
+"""Exp3: Hedge on estimated losses."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from ftpl.inputs import Seed, Vector
+from ftpl.learners.arms.base import ArmLearner
+from ftpl.learners.experts.softmax import softmax
+from ftpl.learners.experts.tuning import rate_or_horizon
+
+
+class Exp3(ArmLearner):
+    """Draw an arm from softmax(-rate * C), and add its loss over its probability to its entry of C.
+
+    `observe` takes that one loss, or `numpy.ma.masked` if it was never seen. If the losses do not
+    react to the play and every arm's stay within the limits, the expected regret is at most
+    ln(n) / rate + rate * n * T / 2, times the width of the limits. One run can be far from that
+    mean, and on random losses `TsallisINF` usually pays less.
+
+    Args:
+        n: the number of arms.
+        rate: a fixed rate, for losses rescaled to [0, 1].
+        horizon: T. It fixes the rate at sqrt(2 ln(n) / (n T)), for a bound of sqrt(2 n T ln(n)).
+            With neither option the rate of round t is sqrt(ln(n) / (n t)), and the bound is
+            2 sqrt(n T ln(n)) at every T.
+        limits: the least and the greatest loss, or reward. Feedback outside them is refused.
+        maximize, seed: as for `ftpl.learner`.
+
+    >>> learner = Exp3(2, rate=1, seed=0)
+    >>> arm = learner.decide().indices[0]
+    >>> learner.observe(0.5)
+    >>> print(learner.probabilities[arm].round(4))
+    0.2689
+    """
+
+    def __init__(
+        self,
+        n: int,
+        *,
+        rate: float | None = None,
+        horizon: int | None = None,
+        limits: Sequence[float] = (0.0, 1.0),
+        maximize: bool = False,
+        seed: Seed = None,
+    ) -> None:
+        super().__init__(n, limits=limits, maximize=maximize, seed=seed)
+        n = self.oracle.dim
+        self._rate, horizon = rate_or_horizon(rate, horizon)
+        if horizon is not None and n > 1:
+            self._rate = math.sqrt(2 * math.log(n) / (n * horizon))
+
+    @property
+    def rate(self) -> float:
+        """The rate of the next decision."""
+        return self._rate_in(self._heard + 1)
+
+    def _rate_in(self, t: int) -> float:
+        return self._rate or math.sqrt(math.log(self.oracle.dim) / (self.oracle.dim * t))
+
+    def _distribution(self, estimates: Vector, t: int) -> Vector:
+        return softmax(estimates, 1 / (self._rate_in(t) or 1.0))  # One arm has rate 0.
+
+    def _unit_bound(self) -> float:
+        n = self.oracle.dim
+        if self._rate is None:
+            return 2 * math.sqrt(n * self.rounds * math.log(n))
+        return math.log(n) / self._rate + self._rate * n * self.rounds / 2
+
+    def _settings(self) -> dict[str, Any]:
+        return super()._settings() | {"rate": self._rate}
