@@ -1,0 +1,132 @@
+"""The assignment problem."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import linear_sum_assignment
+
+from ftpl.errors import InfeasibleError, InputError
+from ftpl.inputs import Mask, Vector, as_floats, whole_number
+from oracles.catalogue import Pairs, PairSelection, checked_names
+
+MAX_PAIRS = 25_000_000
+
+
+class Assignment(PairSelection):
+    """Pair rows with columns, one to one, until the shorter side is used up.
+
+    The costs are the matrix, row by row, and coordinates are named `row->column`. A decision's
+    `pairs` lists what was paired. SciPy's `linear_sum_assignment` solves it, on real costs.
+
+    Args:
+        rows, cols: how many there are, or their labels.
+        forbidden: (row, column) pairs of labels that are never chosen, or a matrix of booleans
+            that is True at those. They keep their coordinates, whose costs do not matter.
+        nominal: typical costs, as a vector or as the matrix.
+
+    >>> crews = Assignment(["north", "south"], ["mow", "paint", "sweep"])
+    >>> crews.solve([[4, 1, 3], [2, 1, 5]]).pairs
+    [('north', 'paint'), ('south', 'mow')]
+    """
+
+    def __init__(
+        self,
+        rows: int | Iterable[Hashable],
+        cols: int | Iterable[Hashable],
+        *,
+        forbidden: Any = (),
+        nominal: ArrayLike | None = None,
+    ) -> None:
+        self.rows, self.cols = _labels(rows, "rows"), _labels(cols, "cols")
+        self.shape = len(self.rows), len(self.cols)
+        self.dim, self.max_size = len(self.rows) * len(self.cols), min(self.shape)
+        if self.dim > MAX_PAIRS:
+            raise InputError(f"an assignment has at most {MAX_PAIRS:,} pairs, got {self.dim:,}")
+        self.diameter = 2.0 * self.max_size
+        self.names = _PairNames(self)
+        self._forbidden = self._marked(forbidden).ravel()
+        self._set_nominal(nominal)
+        if self._forbidden.any():
+            self._solve(np.zeros(self.dim), None)
+
+    def pair(self, index: int) -> tuple[Any, Any]:
+        """Return the row and the column of a coordinate."""
+        row, col = divmod(index, len(self.cols))
+        return self.rows[row], self.cols[col]
+
+    def checked_costs(self, costs: ArrayLike, what: str, *, negate: bool = False) -> Vector:
+        """Accept the matrix as well as its rows end to end."""
+        return super().checked_costs(self._flat(costs, what), what, negate=negate)
+
+    def checked_mask(self, available: ArrayLike | None) -> Mask | None:
+        """Accept a matrix as well as its rows end to end."""
+        return (
+            None if available is None else super().checked_mask(self._flat(available, "available"))
+        )
+
+    def definition(self) -> Iterable[Any]:
+        """Return the shape and the forbidden pairs."""
+        return self.shape, self._forbidden
+
+    def _solve(self, costs: Vector, available: Mask | None) -> Pairs:
+        costs[self._forbidden if available is None else self._forbidden | ~available] = np.inf
+        try:
+            rows, cols = linear_sum_assignment(costs.reshape(self.shape))
+        except ValueError:
+            side = "row" if len(self.rows) <= len(self.cols) else "column"
+            raise InfeasibleError(f"the allowed pairs cannot give every {side} a partner") from None
+        return self._selected(rows * len(self.cols) + cols)
+
+    def _flat(self, values: ArrayLike, what: str) -> Vector:
+        array = as_floats(values, what)
+        return array.ravel() if array.shape == self.shape else array
+
+    def _marked(self, forbidden: Any) -> Mask:
+        marked = np.zeros(self.shape, np.bool_)
+        rows, cols = ({label: i for i, label in enumerate(side)} for side in (self.rows, self.cols))
+        try:
+            given = list(np.asarray(forbidden) if hasattr(forbidden, "shape") else forbidden)
+            if given and all(isinstance(x, bool | np.bool_) for row in given for x in row):
+                if np.shape(given) == self.shape:
+                    return np.array(given)
+                raise ValueError
+            for row, col in given:
+                marked[rows[row], cols[col]] = True
+        except KeyError:
+            raise InputError(f"forbidden: there is no pair of {row!r} and {col!r}") from None
+        except (TypeError, ValueError):
+            raise InputError(
+                f"forbidden must be (row, column) pairs, or booleans of shape {self.shape}"
+            ) from None
+        return marked
+
+    def __repr__(self) -> str:
+        return f"Assignment{self.shape}"
+
+
+class _PairNames(Sequence[str]):
+    """Names made when they are read, since there are as many as rows times columns."""
+
+    def __init__(self, oracle: Assignment) -> None:
+        self._oracle = oracle
+
+    def __len__(self) -> int:
+        return self._oracle.dim
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = range(len(self))[index]
+        if isinstance(chosen, range):
+            return [self[i] for i in chosen]
+        return "{}->{}".format(*self._oracle.pair(chosen))
+
+
+def _labels(side: Any, what: str) -> Sequence[Hashable]:
+    if isinstance(side, str) or not isinstance(side, Iterable):
+        return range(whole_number(side, what))
+    labels = list(side.tolist() if hasattr(side, "tolist") else side)
+    if not labels or not all(isinstance(label, Hashable) for label in labels):
+        raise InputError(f"{what} must be a count or a sequence of labels")
+    checked_names(labels, len(labels))
+    return labels

@@ -1,0 +1,1 @@
+"""Linear and mixed-integer programs, solved by OR-Tools."""

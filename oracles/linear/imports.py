@@ -1,0 +1,151 @@
+"""Models from MPS files and from OR-Tools' own objects."""
+
+import gzip
+import re
+import zlib
+from bisect import bisect_left
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from ortools.linear_solver import linear_solver_pb2
+from ortools.linear_solver.python import model_builder_helper
+from scipy import sparse
+
+from ftpl.errors import InputError
+from oracles.linear.arrays import tidy
+from oracles.linear.model import Model
+
+MAX_CHARACTERS = 500_000_000
+
+
+def from_mps(path: Path) -> Model:
+    """Read a fixed or free MPS file, which is gzipped if its name ends in .gz."""
+    if path.name.lower().endswith((".lp", ".lp.gz")):
+        raise InputError(f"{path}: the LP format is not read; export the model as MPS")
+    opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
+            text = file.read(MAX_CHARACTERS + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(
+            f"cannot read {path}: {getattr(error, 'strerror', None) or error}"
+        ) from None
+    try:
+        model = _from_proto(_parsed(text))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    # PuLP records the sense in a comment alone.
+    return replace(model, maximizes=True) if text.startswith("*SENSE:Maximize") else model
+
+
+def _parsed(text: str) -> Any:
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"a model has at most {MAX_CHARACTERS:,} characters")
+    if "\0" in text:
+        raise InputError("it is not UTF-8 text; save it so, or end its name in .gz if gzipped")
+    end = re.search(r"^ENDATA\b", text, re.MULTILINE)
+    if end is None:
+        raise InputError("there is no ENDATA line, so it is cut short or is not an MPS file")
+    text = text[: end.end()]
+    helper = model_builder_helper.ModelBuilderHelper()
+    if helper.import_from_mps_string(text):
+        return model_builder_helper.to_mpmodel_proto(helper)
+    # OR-Tools does not say where it failed, so find the shortest start that it refuses.
+    lines = text.split("\n")
+    bad = bisect_left(
+        range(len(lines) - 1),
+        True,
+        key=lambda last: not helper.import_from_mps_string("\n".join(lines[: last + 1])),
+    )
+    raise InputError(f"line {bad + 1} is not MPS for a linear model: {lines[bad].strip()[:80]!r}")
+
+
+def from_object(model: Any) -> Model:
+    """Copy a CP-SAT model, a pywraplp solver or a model of `model_builder`."""
+    if hasattr(model, "ExportModelToProto"):
+        proto = linear_solver_pb2.MPModelProto()
+        model.ExportModelToProto(proto)
+        return _from_proto(proto)
+    if hasattr(model, "export_to_proto"):
+        return _from_proto(model.export_to_proto())
+    if hasattr(model, "add_bool_or"):
+        return _from_sat(model)
+    raise InputError(
+        f"expected a CpModel, a pywraplp.Solver or a model_builder.Model, "
+        f"got {type(model).__name__}; export other models as MPS, for LinearProgram.read"
+    )
+
+
+def _from_proto(proto: Any) -> Model:
+    if proto.general_constraint or proto.HasField("quadratic_objective"):
+        raise InputError(
+            "the model has indicator, semi-continuous or other terms that are not linear"
+        )
+    variables, rows = proto.variable, proto.constraint
+    names = _distinct([variable.name for variable in variables])
+    entries = (
+        np.array([a for row in rows for a in row.coefficient], float),
+        np.array([j for row in rows for j in row.var_index], np.int64),
+        np.cumsum([0, *(len(row.var_index) for row in rows)]),
+    )
+    return Model(
+        matrix=tidy(sparse.csr_matrix(entries, shape=(len(rows), len(variables)))),
+        row_lower=np.array([row.lower_bound for row in rows], float),
+        row_upper=np.array([row.upper_bound for row in rows], float),
+        lower=np.array([variable.lower_bound for variable in variables]),
+        upper=np.array([variable.upper_bound for variable in variables]),
+        integer=np.array([variable.is_integer for variable in variables]),
+        objective=np.array([variable.objective_coefficient for variable in variables]),
+        count=len(names),
+        names=names,
+        constant=proto.objective_offset,
+        maximizes=proto.maximize,
+    )
+
+
+def _from_sat(model: Any) -> Model:
+    if fault := model.validate():
+        raise InputError(f"CP-SAT refuses the model: {fault}")
+    model = model.clone()
+    proto = model.proto
+    names = _distinct([variable.name for variable in proto.variables])
+    if proto.has_floating_point_objective():
+        terms, factor = proto.floating_point_objective, 1.0
+        maximizes = terms.maximize
+    else:
+        terms = proto.objective
+        factor = terms.scaling_factor or 1.0
+        maximizes = factor < 0
+    objective = np.zeros(len(names))
+    np.add.at(objective, list(terms.vars), factor * np.array(list(terms.coeffs), float))
+    constant = factor * terms.offset
+    proto.clear_objective()
+    proto.clear_floating_point_objective()
+    domains = [list(variable.domain) for variable in proto.variables]
+    return Model(
+        matrix=sparse.csr_matrix((0, len(names))),
+        row_lower=np.zeros(0),
+        row_upper=np.zeros(0),
+        lower=np.array([domain[0] for domain in domains], float),
+        upper=np.array([domain[-1] for domain in domains], float),
+        integer=np.ones(len(names), np.bool_),
+        objective=objective,
+        count=len(names),
+        names=names,
+        constant=constant,
+        maximizes=maximizes,
+        sat=str(proto),
+    )
+
+
+def _distinct(names: list[str]) -> tuple[str, ...]:
+    """Add its number to each name that is empty or shared."""
+    if not names:
+        raise InputError("the model has no variables")
+    uses = Counter(names)
+    return tuple(
+        name if name and uses[name] == 1 else f"{name}#{j}" for j, name in enumerate(names)
+    )

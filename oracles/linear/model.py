@@ -1,0 +1,104 @@
+"""A model as plain arrays, from which any number of solvers can be built."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ftpl.errors import InfeasibleError, InputError
+from ftpl.inputs import Mask, Vector, finite_vector
+
+# Solvers and model files take a limit of this size for no limit.
+ENDLESS = 1e20
+_PASSES = 100
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Model:
+    """Optimise `objective @ x + constant` where `row_lower <= matrix @ x <= row_upper`.
+
+    Attributes:
+        matrix: a SciPy CSR matrix without stored zeros.
+        lower, upper, integer: what each variable may be.
+        count: how many variables are the user's. Any further ones are auxiliary.
+        names: the names of the user's variables, all different.
+        sat: a whole CP-SAT model in text form, which then stands in for the rows.
+    """
+
+    matrix: Any
+    row_lower: Vector
+    row_upper: Vector
+    lower: Vector
+    upper: Vector
+    integer: Mask
+    objective: Vector
+    count: int
+    names: tuple[str, ...] | None
+    constant: float = 0.0
+    maximizes: bool = False
+    sat: str | None = None
+
+    def checked(self) -> Self:
+        """Return the model with huge limits made infinite, if all its numbers make sense."""
+        finite_vector(self.objective[: self.count], None, "the objective", self.names)
+        entries = self.matrix.tocoo()
+        for k in np.flatnonzero(~(np.abs(entries.data) < ENDLESS))[:1]:
+            raise InputError(
+                f"constraint {entries.row[k]} has the coefficient {entries.data[k]:g} for variable "
+                f"{entries.col[k]}, but coefficients must be below {ENDLESS:g} in size"
+            )
+        lower, upper = _limits(self.lower, self.upper, "variable", self.names, self.integer)
+        row_lower, row_upper = _limits(self.row_lower, self.row_upper, "constraint", None, False)
+        return replace(self, lower=lower, upper=upper, row_lower=row_lower, row_upper=row_upper)
+
+    def definition(self) -> tuple[Any, ...]:
+        """Return all that fixes the feasible set."""
+        rows = self.matrix.indptr.astype(np.int64), self.matrix.indices.astype(np.int64)
+        limits = self.row_lower, self.row_upper, self.lower, self.upper
+        return *rows, self.matrix.data, *limits, self.integer, self.sat
+
+    def box(self) -> tuple[Vector, Vector]:
+        """Return bounds that every feasible point obeys: the variables' own, tightened by the rows.
+
+        It looks at one row at a time, so an infinite bound does not prove the set unbounded.
+        """
+        entries = self.matrix.tocoo()
+        # Every finite side of a row, as sum(a * x) <= limit.
+        rows = np.r_[entries.row, entries.row + len(self.row_upper)]
+        limits = np.r_[self.row_upper, -self.row_lower]
+        kept = np.isfinite(limits[rows])
+        rows, cols = rows[kept], np.tile(entries.col, 2)[kept]
+        a = np.r_[entries.data, -entries.data][kept]
+        rising = a > 0
+        lower, upper = self.lower.copy(), self.upper.copy()
+        unknown = -1
+        for _ in range(_PASSES):
+            least = a * np.where(rising, lower[cols], upper[cols])
+            endless = np.isinf(least)
+            least[endless] = 0.0
+            size = np.bincount(rows, np.abs(least))[rows] + np.abs(limits[rows])
+            others = np.bincount(rows, least)[rows] - least
+            # The margin is for rounding, which must never cut off a feasible point.
+            bound = (limits[rows] - others + 1e-12 * size) / a
+            valid = np.bincount(rows, endless)[rows] == endless
+            np.minimum.at(upper, cols[valid & rising], bound[valid & rising])
+            np.maximum.at(lower, cols[valid & ~rising], bound[valid & ~rising])
+            lower = np.where(self.integer, np.ceil(lower - 1e-6), lower)
+            upper = np.where(self.integer, np.floor(upper + 1e-6), upper)
+            before, unknown = unknown, int(np.isinf(lower).sum() + np.isinf(upper).sum())
+            if unknown in (0, before):
+                break
+        return lower, upper
+
+
+def _limits(
+    lower: Vector, upper: Vector, what: str, names: tuple[str, ...] | None, integer: Mask | bool
+) -> tuple[Vector, Vector]:
+    low = np.where(lower <= -ENDLESS, -np.inf, np.where(integer, np.ceil(lower - 1e-9), lower))
+    high = np.where(upper >= ENDLESS, np.inf, np.where(integer, np.floor(upper + 1e-9), upper))
+    for i in np.flatnonzero(~(low <= high) | (low >= ENDLESS) | (high <= -ENDLESS))[:1]:
+        fault = f"{what} {names[i] if names else i} must lie between {lower[i]:g} and {upper[i]:g}"
+        if np.isnan(low[i]) or np.isnan(high[i]):
+            raise InputError(f"{fault}; write no limit as inf or -inf")
+        raise InfeasibleError(f"the model is infeasible: {fault}")
+    return low + 0.0, high + 0.0

@@ -1,0 +1,108 @@
+"""Shortest paths in acyclic graphs, where costs may be negative."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ftpl.compiled import kernel
+from ftpl.errors import InfeasibleError, InputError
+from ftpl.inputs import Indices, Mask, Vector
+from oracles.catalogue import Selection
+from oracles.graph import Graph, as_graph
+from oracles.paths.route import Route
+
+
+class DagPath(Selection):
+    """The cheapest route through a directed acyclic graph, for costs of either sign.
+
+    With `maximize=True` a learner looks for the longest route. A solve is one pass over the edges.
+    The arguments are those of `ShortestPath`, and a graph with a cycle is refused.
+
+    >>> DagPath(Graph("aab", "bcc"), "a", "c").solve([3, 1, -4]).nodes
+    ['a', 'b', 'c']
+    """
+
+    def __init__(
+        self,
+        graph: Any,
+        source: Hashable,
+        target: Hashable,
+        *,
+        nominal: ArrayLike | None = None,
+        weight: str | None = None,
+    ) -> None:
+        self.graph, weights = as_graph(graph, weight)
+        self.source, self.target = source, target
+        self._start, self._end = self.graph.number(source), self.graph.number(target)
+        self.dim, self.names = self.graph.dim, self.graph.edge_names
+        self._set_nominal(weights if nominal is None else nominal)
+        tails, edges = self.graph.tail_numbers, _in_order(self.graph)
+        self._edges = edges[(self.graph.through[tails] | (tails == self._start))[edges]]
+        self.max_size = max(1, self._solve(np.full(self.dim, -1.0), None).indices.size)
+        self.diameter = float(min(self.dim, 2 * self.max_size))
+
+    def definition(self) -> Iterable[Any]:
+        """Return the ends of the route, and the edges that it may use."""
+        graph = self.graph
+        return self._start, self._end, graph.tail_numbers, graph.head_numbers, graph.through
+
+    def revive(self, record: Mapping[str, Any]) -> Route:
+        """Rebuild a route from `Decision.record`."""
+        return Route.along(self.graph, self._start, np.array(record["indices"], dtype=np.int64))
+
+    def _solve(self, costs: Vector, available: Mask | None) -> Route:
+        graph = self.graph
+        edges = self._edges if available is None else self._edges[available[self._edges]]
+        path = _cheapest(
+            edges,
+            graph.tail_numbers,
+            graph.head_numbers,
+            costs,
+            len(graph.nodes),
+            self._start,
+            self._end,
+        )
+        if not path.size and self._start != self._end:
+            raise InfeasibleError(f"there is no route from {self.source!r} to {self.target!r}")
+        return Route.along(graph, self._start, path)
+
+    def __repr__(self) -> str:
+        return f"DagPath({self.graph!r}, {self.source!r}, {self.target!r})"
+
+
+def _in_order(graph: Graph) -> Indices:
+    """Return the edges, each after all those that enter its tail."""
+    if not graph.directed:
+        raise InputError("DagPath needs a directed graph; ShortestPath takes undirected ones")
+    arcs = nx.DiGraph(zip(graph.tail_numbers.tolist(), graph.head_numbers.tolist(), strict=True))
+    try:
+        order = list(nx.topological_sort(arcs))
+    except nx.NetworkXUnfeasible:
+        node = graph.nodes[nx.find_cycle(arcs)[0][0]]
+        raise InputError(
+            f"the graph has a cycle through {node!r}; use ShortestPath, with costs of 0 or more"
+        ) from None
+    place = np.zeros(len(graph.nodes), np.int64)
+    place[order] = np.arange(len(order))
+    return np.argsort(place[graph.tail_numbers], kind="stable")
+
+
+@kernel
+def _cheapest(
+    edges: Indices, tails: Indices, heads: Indices, costs: Vector, nodes: int, start: int, end: int
+) -> Indices:
+    distance, entry = np.full(nodes, np.inf), np.full(nodes, -1, np.int64)
+    distance[start] = 0.0
+    for edge in edges:
+        reached = distance[tails[edge]] + costs[edge]
+        if reached < distance[heads[edge]]:
+            distance[heads[edge]], entry[heads[edge]] = reached, edge
+    path, first = np.empty(nodes, np.int64), nodes
+    while entry[end] >= 0:
+        first -= 1
+        path[first] = entry[end]
+        end = tails[entry[end]]
+    return path[first:].copy()
