@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from ftpl.checkpoint.store import load as load
     from ftpl.checkpoint.store import save as save
     from ftpl.decision import Decision as Decision
+    from ftpl.domains.ball import Ball as Ball
+    from ftpl.domains.box import Box as Box
     from ftpl.domains.simplex import Simplex as Simplex
     from ftpl.errors import CheckpointError as CheckpointError
     from ftpl.errors import ConformanceError as ConformanceError
@@ -34,6 +36,9 @@ if TYPE_CHECKING:
     from ftpl.learners.classifiers.majority import WeightedMajority as WeightedMajority
     from ftpl.learners.classifiers.reduction import OracleClassifier as OracleClassifier
     from ftpl.learners.classifiers.soa import SOA as SOA
+    from ftpl.learners.convex.ftrl import FTRL as FTRL
+    from ftpl.learners.convex.ogd import OGD as OGD
+    from ftpl.learners.convex.regularizers import Regularizer as Regularizer
     from ftpl.learners.defaults import learner as learner
     from ftpl.learners.experts.adahedge import AdaHedge as AdaHedge
     from ftpl.learners.experts.fixedshare import FixedShare as FixedShare
@@ -52,6 +57,8 @@ else:
             "adapter": "as_oracle",
             "checkpoint.store": "load save",
             "decision": "Decision",
+            "domains.ball": "Ball",
+            "domains.box": "Box",
             "domains.simplex": "Simplex",
             "errors": "CheckpointError ConformanceError FtplError InfeasibleError "
             "InputError OracleError TimeLimitError UnboundedError",
@@ -69,6 +76,9 @@ else:
             "learners.classifiers.majority": "WeightedMajority",
             "learners.classifiers.reduction": "OracleClassifier",
             "learners.classifiers.soa": "SOA",
+            "learners.convex.ftrl": "FTRL",
+            "learners.convex.ogd": "OGD",
+            "learners.convex.regularizers": "Regularizer",
             "learners.defaults": "learner",
             "learners.experts.adahedge": "AdaHedge",
             "learners.experts.fixedshare": "FixedShare",

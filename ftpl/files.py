@@ -3,7 +3,7 @@
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -29,3 +29,17 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     finally:
         if draft.exists():
             draft.unlink()
+
+
+def check_writable(outputs: Iterable[Path | None], inputs: Iterable[Path | None] = ()) -> None:
+    """Refuse, before a long run, outputs that cannot be written or would replace another file."""
+    taken = {path.resolve() for path in inputs if path is not None}
+    for path in filter(None, outputs):
+        target = path.resolve()
+        if target in taken:
+            raise InputError(f"cannot write {path}: this run uses that file for something else")
+        if target.is_dir() or not target.parent.is_dir():
+            raise InputError(f"cannot write {path}: it must name a file in a folder that exists")
+        if not os.access(target.parent, os.W_OK):
+            raise InputError(f"cannot write {path}: its folder is read-only")
+        taken.add(target)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ftpl.compiled import inline, kernel
+from ftpl.compiled import brief_kernel, inline, kernel
 from ftpl.errors import InputError
 from ftpl.inputs import Vector
 
@@ -64,13 +64,13 @@ def _bits(key: int, counter: int) -> np.uint64:
     return _scramble(_scramble(np.uint64(key)) + np.uint64(counter) * np.uint64(_STEP))
 
 
-@kernel
+@brief_kernel
 def split(key: int, branch: int) -> int:
     """Return a key whose draws are independent of those of `key` and of its other branches."""
     return int(np.int64(_scramble(~_bits(key, branch)) >> np.uint64(1)))
 
 
-@kernel
+@brief_kernel
 def uniform(key: int, counter: int) -> float:
     """Return a number strictly between 0 and 1.
 

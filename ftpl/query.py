@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from ftpl.compiled import kernel
+from ftpl.compiled import brief_kernel
 from ftpl.decision import Decision
 from ftpl.inputs import Indices, Mask, Vector
 from ftpl.memory.sums import Sum
@@ -73,7 +73,7 @@ class SolverState(Protocol):
         ...
 
 
-@kernel
+@brief_kernel
 def _excess(
     ones: Indices,
     others: Indices,

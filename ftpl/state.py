@@ -35,7 +35,8 @@ class Stateful:
         for name in self._saved_names():
             present, saved = getattr(self, name), state[name.lstrip("_")]
             if isinstance(present, Stateful):
-                present._restore(saved)
+                if saved is not None:  # A part that several share is restored only once.
+                    present._restore(saved)
                 continue
             # Kernels index without checks, so a file must not be able to resize an array.
             arrays = isinstance(present, np.ndarray) and saved is not None

@@ -10,7 +10,7 @@ from ftpl.errors import InputError
 from ftpl.evaluation.result import Result
 from ftpl.inputs import MAX_COST, Mask, Vector, as_vector
 from ftpl.learners.base import Learner
-from ftpl.learners.full import FullLearner, best_in_hindsight, paid
+from ftpl.learners.full import FullLearner, paid
 from ftpl.memory.full import Memory
 
 _COUNTS = ("switches", "oracle_calls", "inexact_calls")
@@ -24,6 +24,8 @@ class Referee:
         self._before = {name: getattr(learner, name) for name in _COUNTS}
         self._fresh = learner.rounds == 0
         self.decision: Decision | None = None
+        # Whether some costs were never seen, with no rule that says what they were.
+        self._gaps = False
         # A new learner under full feedback keeps the same sums, so there is no need for two.
         if isinstance(learner, FullLearner) and self._fresh:
             self.memory, self._shared = learner._memory, True
@@ -40,6 +42,7 @@ class Referee:
         available = open_coordinates(learner, row, number)
         if not self._shared:
             memory.stage(row, available, number)
+            self._gaps |= learner.feedback != "full" and np.ma.is_masked(row)
         self.decision = decision = learner.decide(hint=hint, available=available)
         learner.observe(shown(learner, decision, row))
         if self._shared:
@@ -51,7 +54,9 @@ class Referee:
     def result(self, losses: Vector, table: Any = None, reacts: bool = False) -> Result:
         """Score the rounds played. `table` is their costs, if those can be read again."""
         learner = self._learner
-        best, total = best_in_hindsight(self.memory, learner) if losses.size else (None, 0.0)
+        best, total = None, None if self._gaps else 0.0
+        if losses.size and not self._gaps:
+            best, total = self.memory.best_decision(learner.oracle.solver_state())
         best_losses = None
         table = table.to_numpy() if hasattr(table, "to_numpy") else table
         if best is not None and type(table) in (np.ndarray, np.memmap, list, tuple):
@@ -60,7 +65,7 @@ class Referee:
         covered = self._fresh and not (reacts and learner._oblivious_only)
         return Result(
             losses=losses,
-            best_fixed=total,
+            best_fixed=self.memory.in_users_sign(total),
             best_decision=best,
             best_losses=best_losses,
             bound=learner.bound if covered else None,

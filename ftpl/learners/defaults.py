@@ -1,33 +1,81 @@
 """`ftpl.learner`: the learner to use when you have no reason to pick another."""
 
-from typing import Any
+from typing import Any, Literal, overload
 
 from numpy.typing import ArrayLike
 
-from ftpl.inputs import Seed
+from ftpl.errors import InputError
+from ftpl.inputs import Seed, whole_number
 from ftpl.learners.base import Learner
 from ftpl.learners.leaders.default import DefaultLearner
+from ftpl.learners.partial.base import PartialLearner
+from ftpl.learners.partial.optimist import Optimist
+from ftpl.learners.partial.thompson import Thompson
+
+_PARTIAL = {"semi": Optimist, "bandit": Thompson}
 
 
+@overload
+def learner(oracle: Any, *, feedback: Literal["full"] = ..., **options: Any) -> DefaultLearner: ...
+@overload
 def learner(
+    oracle: Any, *, feedback: Literal["semi", "bandit"], **options: Any
+) -> PartialLearner: ...
+@overload
+def learner(oracle: Any, *, feedback: str, **options: Any) -> Learner: ...
+def learner(  # type: ignore[misc]
     oracle: Any,
     *,
     dim: int | None = None,
     nominal: ArrayLike | None = None,
     maximize: bool = False,
+    feedback: str = "full",
     period: int | None = None,
     switching_cost: float = 0.0,
     max_calls: int | None = None,
     seed: Seed = None,
 ) -> Learner:
-    """Build the default learner."""
-    return DefaultLearner(
-        oracle,
-        dim=dim,
-        nominal=nominal,
-        maximize=maximize,
-        period=period,
-        switching_cost=switching_cost,
-        max_calls=max_calls,
-        seed=seed,
-    )
+    """Build the default learner, which asks for no horizon, scale or rate.
+
+    Under full feedback it is AdaHedge over AdaFTPL and four leaders of recent rounds, at six
+    solves a round. Its expected regret against the best fixed decision grows as the square root of
+    the rounds, if the oracle is exact and the decision set bounded. Where costs drift it often
+    beats that decision, which is not guaranteed. Under partial feedback it is a heuristic with no
+    bound, at one solve a round.
+
+    Args:
+        oracle: an oracle, or a function from a cost vector to the cheapest decision vector.
+        dim: the number of coordinates. A plain function needs this or `nominal`.
+        nominal: typical costs, in place of the oracle's own. They give the first decision and the
+            shape of the noise. Under semi-bandit feedback they should be optimistic.
+        maximize: the observations are rewards. The oracle still minimises, and gets them negated.
+        feedback: what `observe` is given: "full" for the whole vector, "semi" for the values at
+            `decision.indices`, or "bandit" for the one number `costs @ decision.x`.
+        period: the rounds in a cycle, such as 24. It adds leaders of the same hour on other days.
+        switching_cost: the charge for each change of decision. There is no bound with one.
+        max_calls: the most solves that a round may take. Leaders then take turns.
+        seed: the seed of all random draws.
+
+    `period`, `switching_cost` and hints need full feedback.
+
+    >>> import numpy as np
+    >>> policy = learner(lambda costs: np.eye(3)[costs.argmin()], dim=3, seed=0)
+    >>> for costs in [[3, 1, 2]] * 5:
+    ...     decision = policy.decide()
+    ...     policy.observe(costs)
+    >>> decision.indices, policy.regret
+    (array([1]), 2.0)
+    """
+    common: dict[str, Any] = {"dim": dim, "nominal": nominal, "maximize": maximize, "seed": seed}
+    if feedback == "full":
+        return DefaultLearner(
+            oracle, period=period, switching_cost=switching_cost, max_calls=max_calls, **common
+        )
+    if not isinstance(feedback, str) or feedback not in _PARTIAL:
+        raise InputError(f'feedback must be "full", "semi" or "bandit", got {feedback!r}')
+    if period is not None or switching_cost:
+        option = "switching_cost" if period is None else "period"
+        raise InputError(f'{option} needs full feedback, and does not combine with "{feedback}"')
+    if max_calls is not None:
+        whole_number(max_calls, "max_calls")
+    return _PARTIAL[feedback](oracle, **common)

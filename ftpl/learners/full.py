@@ -6,9 +6,8 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ftpl.compiled import kernel
+from ftpl.compiled import brief_kernel
 from ftpl.decision import Decision
-from ftpl.errors import InfeasibleError, UnboundedError
 from ftpl.inputs import Indices, Seed, Vector, rows_of
 from ftpl.learners.base import Learner
 from ftpl.learners.ledger import Turn
@@ -61,7 +60,9 @@ class FullLearner(Learner):
 
         The decision must never have been closed. If there is no such decision, this is None.
         """
-        return best_in_hindsight(self._memory, self)[1] if self.rounds else 0.0
+        if not self.rounds:
+            return 0.0
+        return self._memory.in_users_sign(self._memory.best_decision(self.oracle.solver_state())[1])
 
     def _observe(self, turn: Turn, feedback: Any) -> float:
         memory = self._memory
@@ -83,15 +84,6 @@ class FullLearner(Learner):
         """Like `_learn`, for a past round: nothing was played and no solve is allowed."""
 
 
-def best_in_hindsight(memory: Memory, learner: Any) -> tuple[Decision | None, float | None]:
-    """Return the best fixed decision and its total in the user's sign, where there is one."""
-    try:
-        best, cost = memory.best_decision(learner.oracle)
-    except (InfeasibleError, UnboundedError):
-        return None, None
-    return best, 0.0 - cost if learner.maximize else cost
-
-
 def paid(decision: Decision, costs: Vector) -> float:
     """`Decision.cost` for costs that are known to be valid and finite."""
     if decision.sparse:
@@ -99,7 +91,7 @@ def paid(decision: Decision, costs: Vector) -> float:
     return float(costs.dot(decision.x)) + decision.offset
 
 
-@kernel
+@brief_kernel
 def _sum_at(costs: Vector, indices: Indices) -> float:
     total = 0.0
     for i in indices:

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from ftpl.decision import Decision
+from ftpl.errors import InfeasibleError, UnboundedError
 from ftpl.inputs import FLOAT, MAX_COST, Mask, Vector, as_mask, as_vector
 from ftpl.memory.passes import survey
 from ftpl.memory.seasons import Seasons
 from ftpl.memory.sums import Sum
 from ftpl.memory.widths import Widths
 from ftpl.oracle import Oracle
-from ftpl.query import Query
+from ftpl.query import Query, SolverState
 from ftpl.state import Stateful
 
 
@@ -141,13 +142,21 @@ class Memory(Stateful):
         self._past = self.costs + (0.0 if self._past is None else self._past)
         self.past_rounds += 1
 
-    def best_decision(self, oracle: Oracle) -> tuple[Decision, float]:
-        """Return the best fixed decision over the played rounds, and its total cost."""
-        # Rounding is monotone, so the difference of two sums of one sign keeps that sign.
-        played = self.total.values if self._past is None else self.total.values - self._past
-        rounds = float(self.rounds - self.past_rounds)
-        best = oracle.solver_state().answer(Query(Sum.of(played, rounds), self.never_closed))
-        return best, best.cost(played) + (rounds - 1.0) * best.offset
+    def best_decision(self, solver: SolverState) -> tuple[Decision | None, float | None]:
+        """Return the best fixed decision of the played rounds and its cost, where one exists."""
+        played = self.total
+        if self._past is not None:
+            # Rounding is monotone, so a difference of two sums of one sign keeps that sign.
+            played = Sum.of(played.values - self._past, played.weight - self.past_rounds)
+        try:
+            best = solver.answer(Query(played, self.never_closed))
+        except (InfeasibleError, UnboundedError):
+            return None, None
+        return best, best.cost(played.values) + (played.weight - 1.0) * best.offset
+
+    def in_users_sign(self, cost: float | None) -> float | None:
+        """Return a cost as a reward, if that is what the user observes."""
+        return 0.0 - cost if self._maximize and cost is not None else cost
 
     def _completed(self, given: Any, available: Mask | None, what: str) -> Vector:
         """Return `given` as floats, with the last known value where it is closed or masked."""

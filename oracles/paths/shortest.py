@@ -1,7 +1,8 @@
 """The shortest-path oracle."""
 
+import copy
 from collections.abc import Hashable, Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -44,13 +45,22 @@ class ShortestPath(StatefulOracle):
         weight: str | None = None,
     ) -> None:
         self.graph, weights = as_graph(graph, weight)
-        self.source, self.target = source, target
-        self._ends = self.graph.number(source), self.graph.number(target)
         self.dim, self.names = self.graph.dim, self.graph.edge_names
         self.max_size = max(1, min(self.dim, int(self.graph.through.sum()) + 1))
         nominal = weights if nominal is None else nominal
         if nominal is not None:
             self.nominal = self.checked_costs(nominal, "nominal")
+        self._aim(source, target)
+
+    def between(self, source: Hashable, target: Hashable) -> Self:
+        """Return the oracle of another trip, which shares this one's graph and nominal costs."""
+        other = copy.copy(self)
+        other._aim(source, target)
+        return other
+
+    def _aim(self, source: Hashable, target: Hashable) -> None:
+        self.source, self.target = source, target
+        self._ends = self.graph.number(source), self.graph.number(target)
         self._solve(np.ones(self.dim), None)
 
     def solver_state(self) -> GuidedSearch:

@@ -1,0 +1,126 @@
+"""Many learners over one stream of costs, with one memory and one pass over it a round."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar
+
+from numpy.typing import ArrayLike
+
+from ftpl.decision import Decision
+from ftpl.errors import InputError
+from ftpl.inputs import Mask, Vector
+from ftpl.learners.base import Learner
+from ftpl.learners.full import FullLearner
+from ftpl.learners.ledger import Turn
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# With fewer coordinates a solve is too short to be worth handing to another thread.
+_THREADED_DIM = 5000
+_SHARES_PER_THREAD = 4
+
+
+class Fleet:
+    """Learners of one kind, on oracles with the same coordinates, that move in step.
+
+    They read one memory, so under full feedback each decides just as it would alone, and under
+    semi-bandit feedback each learns from what all have seen. At most one round is open.
+
+    Args:
+        learners: new learners that differ only in their oracles' decision sets.
+        workers: the threads to use; by default one for each core. Results do not depend on it.
+    """
+
+    def __init__(self, learners: Iterable[Learner], workers: int | None = None) -> None:
+        self.learners: list[Any] = []
+        for learner in learners:
+            self.learners.append(learner)
+            learner._memory = self.memory = self.learners[0]._memory  # type: ignore[attr-defined]
+        first = self.learners[0]
+        if first.feedback == "bandit" and len(self.learners) > 1:
+            raise InputError("a fleet needs full or semi-bandit feedback, not bandit feedback")
+        if workers is None:
+            workers = _cores() if first.oracle.dim >= _THREADED_DIM else 1
+        self._workers = workers
+
+    @property
+    def turns(self) -> list[Turn | None]:
+        """Each learner's open round, if it has one."""
+        return [learner._ledger.turns.get(learner._ledger.opened) for learner in self.learners]
+
+    def decide(self, available: Mask | None, hint: ArrayLike | None = None) -> list[Decision]:
+        """Return each learner's decision. One that is already waiting for costs stands."""
+        first = self.learners[0]
+        if hint is not None:
+            first._expect(first._checked_hint(hint))
+
+        def decide(pair: tuple[Learner, Turn | None]) -> Decision:
+            learner, turn = pair
+            return learner._open(available, hint is not None) if turn is None else turn.decision
+
+        pairs = list(zip(self.learners, self.turns, strict=True))
+        # The first goes alone, since the memory prepares some sums when they are first read.
+        return [decide(pairs[0]), *self.map(decide, pairs[1:])]
+
+    def observe(self, costs: Vector, available: Mask | None) -> None:
+        """Close the round with a whole vector, of which the masked entries were not seen.
+
+        `available` is what turned out to be open, which may be less than was known beforehand.
+        """
+        turns: list[Any] = self.turns
+        self.memory.stage(costs, available, self.memory.rounds + 1)
+        pairs = list(zip(self.learners, turns, strict=True))
+        for turn in turns:
+            turn.calls = turn.inexact = 0
+        losses = self.map(lambda pair: pair[0]._settle(pair[1]), pairs)
+        self.memory.commit(available, turns[0].time)
+        for (learner, turn), loss in zip(pairs, losses, strict=True):
+            turn.available = available
+            learner._close(turn, loss)
+
+    def withdraw(self) -> None:
+        """Take back the open round, so that it can be decided again."""
+        for learner, turn in zip(self.learners, self.turns, strict=True):
+            if turn is not None:
+                del learner._ledger.turns[turn.number]
+                learner._ledger.opened -= 1
+
+    def preload(self, costs: Iterable[ArrayLike]) -> None:
+        """Learn from past rounds, as `FullLearner.preload` does."""
+        if not isinstance(self.learners[0], FullLearner):
+            raise InputError("past costs can be loaded under full feedback only")
+        self.learners[0].preload(costs)
+        self.align()
+
+    def align(self) -> None:
+        """Set the clock of learners that have not seen all the rounds in the memory."""
+        for learner in self.learners:
+            if missed := self.memory.rounds - learner.rounds:
+                learner._preloaded, learner._proved = missed, False
+
+    def map(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        """Apply `function` to each item, on this fleet's threads."""
+        if self._workers == 1 or len(items) < 2 * self._workers:
+            return [function(item) for item in items]
+        shares = _pool(self._workers).map(
+            lambda share: [function(item) for item in share],
+            _split(items, self._workers * _SHARES_PER_THREAD),
+        )
+        return [result for share in shares for result in share]
+
+
+def _split(items: Sequence[T], parts: int) -> Iterator[Sequence[T]]:
+    size = -(-len(items) // parts)
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _pool(workers: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(workers, "ftpl")
