@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import typer
 
-from problems.cli.terminal import guarded
+from problems.cli.terminal import guarded, show_notices
 
 COMMANDS = ("demo", "route", "run", "experts", "classify", "equilibrium", "info")
 
@@ -19,7 +19,7 @@ app = typer.Typer(
 
 @app.callback()
 def _root() -> None:
-    pass
+    show_notices()
 
 
 for _name in COMMANDS:

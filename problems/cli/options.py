@@ -10,3 +10,57 @@ Seed = Annotated[int, Option(min=0, help="Seed of every random draw.")]
 Report = Annotated[
     Path | None, Option(metavar="FILE", help="Write a self-contained HTML page of the run.")
 ]
+
+# The options of a job. Each is None if left out, so that a state file's own settings apply.
+Costs = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="A table of costs, a row a round: CSV, Excel, Parquet or .npy."),
+]
+Learner = Annotated[
+    str | None,
+    Option(metavar="NAME", help="default, adaftpl, ftpl, ftl, ftrl or combucb."),
+]
+Feedback = Annotated[
+    str | None,
+    Option(
+        metavar="KIND",
+        help="What the learner sees: full (the default), semi (the costs it used) "
+        "or bandit (their total).",
+    ),
+]
+Period = Annotated[
+    int | None, Option(min=2, metavar="ROWS", help="The rows in a cycle, such as 24 hours.")
+]
+SwitchingCost = Annotated[
+    float | None, Option(min=0, metavar="COST", help="The charge for each change of decision.")
+]
+State = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Resume from this file, learn from the new rows, and save."),
+]
+Past = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="A table of earlier costs, to learn from without replaying."),
+]
+Closed = Annotated[
+    list[str] | None,
+    Option(
+        metavar="NAMES",
+        help="What the next decision must not use: names with commas between, or a file of them.",
+    ),
+]
+Hint = Annotated[
+    Path | None, Option(metavar="FILE", help="A forecast for the next round: a table of one row.")
+]
+Output = Annotated[Path | None, Option(metavar="FILE", help="Write the rounds as CSV.")]
+Weight = Annotated[
+    str | None, Option(metavar="NAME", help="The edge attribute to use as the nominal cost.")
+]
+Traffic = Annotated[
+    str | None,
+    Option(
+        metavar="KINDS",
+        help="What to simulate, with commas between: congestion, rush, incidents, regimes "
+        "(these four by default) or adversarial.",
+    ),
+]

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import logging
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -17,6 +18,18 @@ T = TypeVar("T")
 _ESCAPES = {code: f"\\x{code:02x}" for code in (*range(10), *range(11, 32), *range(127, 160))}
 
 
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+def show_notices() -> None:
+    """Print what the library logs, such as that it is compiling."""
+    logger = logging.getLogger("ftpl")
+    logger.handlers, logger.propagate = [_Notes()], False
+    logger.setLevel(logging.INFO)
+
+
 def guarded(command: Callable[..., None]) -> Callable[..., None]:
     """Turn a user's mistake into one message and exit status 2, and a warning into one line."""
 
@@ -24,7 +37,7 @@ def guarded(command: Callable[..., None]) -> Callable[..., None]:
     def run(**options: Any) -> None:
         try:
             with warnings.catch_warnings():
-                warnings.showwarning = lambda message, *_: note(f"warning: {message}")  # type: ignore[assignment]
+                warnings.showwarning = lambda message, *_: note(f"warning: {message}")
                 command(**options)
         except FtplError as error:
             note(f"error: {error}")
@@ -40,7 +53,7 @@ def say(text: str = "") -> None:
 
 def note(text: str) -> None:
     """Print a line on standard error."""
-    typer.echo(text.translate(_ESCAPES), err=True)
+    print(text.translate(_ESCAPES), file=sys.stderr)  # A progress bar diverts this stream.
 
 
 def say_json(summary: Mapping[str, Any]) -> None:
@@ -54,14 +67,12 @@ def say_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    headers = [
-        Column(name, justify="right" if i else "left", overflow="fold")
-        for i, name in enumerate(columns)
-    ]
+    headers = [Column(name, justify="right" if i else "left") for i, name in enumerate(columns)]
     table = Table(*headers, box=box.SIMPLE_HEAD)
     for row in rows:
         table.add_row(*(cell.translate(_ESCAPES) for cell in row))
-    Console(markup=False, emoji=False, highlight=False).print(table)
+    # So wide that no figure is ever folded or cut to fit the terminal.
+    Console(width=10_000, markup=False, emoji=False, highlight=False).print(table)
 
 
 def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:

@@ -1,0 +1,91 @@
+"""`ftpl route`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ftpl.errors import InputError
+from problems.cli import options as shared
+
+SIMULATED_ROUNDS = 500
+_NODE = "A node, or latitude,longitude."
+
+
+def route(
+    network: Annotated[Path, Argument(help="TNTP, an edge list, GraphML, DIMACS or OSM.")],
+    source: Annotated[str | None, Option("--from", metavar="NODE", help=_NODE)] = None,
+    target: Annotated[str | None, Option("--to", metavar="NODE", help=_NODE)] = None,
+    trips: Annotated[
+        Path | None, Option(metavar="FILE", help="A from,to table of many trips.")
+    ] = None,
+    costs: shared.Costs = None,
+    rounds: Annotated[
+        int | None,
+        Option(min=1, metavar="T", help=f"Simulate T rounds; {SIMULATED_ROUNDS} if no --costs."),
+    ] = None,
+    traffic: shared.Traffic = None,
+    weight: shared.Weight = None,
+    learner: shared.Learner = None,
+    feedback: shared.Feedback = None,
+    period: shared.Period = None,
+    switching_cost: shared.SwitchingCost = None,
+    past: shared.Past = None,
+    state: shared.State = None,
+    closed: shared.Closed = None,
+    hint: shared.Hint = None,
+    workers: Annotated[
+        int | None, Option(min=1, max=1024, metavar="N", help="Threads for many trips.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="A Dask scheduler to share the trips out.")
+    ] = None,
+    output: shared.Output = None,
+    report: shared.Report = None,
+    seed: shared.Seed = 0,
+    as_json: shared.Json = False,
+) -> None:
+    """Learn a route through a network, from a table of travel times or simulated traffic.
+
+    Example: ftpl route edges.csv --from 1 --to 73 --costs costs.csv
+    """
+    if (source is None, target is None) != (trips is not None,) * 2:
+        raise InputError("give either --from and --to, or --trips")
+    simulates = rounds is not None or traffic is not None
+    if simulates and costs is not None:
+        raise InputError("--rounds and --traffic simulate costs, so they do not go with --costs")
+
+    from ftpl.files import check_writable
+    from problems.cli.jobs import carry_out
+    from problems.jobs.run import Request
+    from problems.routing.readers import read_network
+    from problems.routing.subject import Trips
+    from problems.routing.trips import read_trips
+
+    check_writable([state, output, report], [network, trips])
+    roads = read_network(network, weight=weight)
+    if trips is None:
+        subject = Trips(roads, [(roads.node(source), roads.node(target))])
+    else:
+        subject = Trips(roads, read_trips(trips, roads), is_fleet=True)
+    simulated = None
+    if simulates or (costs, state, past) == (None, None, None):
+        rounds = rounds or SIMULATED_ROUNDS
+        simulated = subject.simulate(traffic, rounds, seed)
+    policy = {"learner": learner, "feedback": feedback, "period": period, "seed": seed}
+    request = Request(
+        options=policy | {"switching_cost": switching_cost},
+        costs=costs,
+        simulated=simulated,
+        rounds=rounds,
+        logs=trips is not None and costs is not None,
+        past=past,
+        state=state,
+        closed=closed or (),
+        hint=hint,
+        output=output,
+        report=report,
+        workers=workers,
+        scheduler=scheduler,
+    )
+    carry_out(subject, request, as_json)

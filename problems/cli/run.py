@@ -1,0 +1,92 @@
+"""`ftpl run`."""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from ftpl.errors import InputError
+from problems.cli import options as shared
+
+
+def run(
+    model: Annotated[
+        Path | None, Option(metavar="FILE", help="An LP or MIP in MPS form, plain or gzipped.")
+    ] = None,
+    oracle: Annotated[
+        str | None,
+        Option(metavar="FILE:NAME", help="A function or an oracle in a Python file, which is run."),
+    ] = None,
+    costs: shared.Costs = None,
+    varying: Annotated[
+        str | None,
+        Option(metavar="NAMES", help="The model's variables whose costs vary; by default all."),
+    ] = None,
+    solver: Annotated[
+        str | None, Option(metavar="NAME", help="For --model: glop, scip or cp-sat.")
+    ] = None,
+    time_limit: Annotated[
+        float | None, Option(metavar="SECONDS", help="For --model: the time for one solve.")
+    ] = None,
+    dim: Annotated[
+        int | None,
+        Option(min=1, metavar="N", help="How many costs a function takes, if no table says."),
+    ] = None,
+    maximize: Annotated[
+        bool,
+        Option("--maximize", help="The table holds rewards, as it does for a maximising model."),
+    ] = False,
+    learner: shared.Learner = None,
+    feedback: shared.Feedback = None,
+    period: shared.Period = None,
+    switching_cost: shared.SwitchingCost = None,
+    max_calls: Annotated[
+        int | None, Option(min=1, metavar="N", help="The most solves the learner makes a round.")
+    ] = None,
+    past: shared.Past = None,
+    state: shared.State = None,
+    closed: shared.Closed = None,
+    hint: shared.Hint = None,
+    output: shared.Output = None,
+    report: shared.Report = None,
+    seed: shared.Seed = 0,
+    as_json: shared.Json = False,
+) -> None:
+    """Learn over a table of costs, with a planning model or a solver of your own.
+
+    Example: ftpl run --model plan.mps --costs prices.csv
+    """
+    if (model is None) == (oracle is None):
+        raise InputError("give either --model plan.mps or --oracle solver.py:name")
+    if (costs, state, past) == (None, None, None):
+        raise InputError("give --costs FILE, or --state FILE to get a first decision")
+    if model is None and (varying, solver, time_limit) != (None, None, None):
+        raise InputError("--varying, --solver and --time-limit belong to --model")
+
+    from ftpl.files import check_writable
+    from problems.cli.jobs import carry_out
+    from problems.jobs.run import Request
+    from problems.jobs.solvers import model_subject, solver_subject
+
+    check_writable([state, output, report], [model])
+    if model is not None:
+        subject = model_subject(model, varying, solver, time_limit)
+    else:
+        with redirect_stdout(sys.stderr):
+            subject = solver_subject(str(oracle), dim, state, costs or past or hint)
+    rewards = maximize or getattr(subject.oracle, "model_maximizes", subject.oracle.maximizes)
+    policy = {"learner": learner, "feedback": feedback, "period": period, "seed": seed}
+    limits = {"switching_cost": switching_cost, "max_calls": max_calls}
+    request = Request(
+        options=policy | limits | {"maximize": rewards or None},
+        costs=costs,
+        past=past,
+        state=state,
+        closed=closed or (),
+        hint=hint,
+        output=output,
+        report=report,
+    )
+    carry_out(subject, request, as_json)

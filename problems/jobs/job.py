@@ -1,0 +1,141 @@
+"""Playing rows of costs to a fleet of learners, and keeping the score."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ftpl.decision import Decision
+from ftpl.errors import FtplError
+from ftpl.evaluation.referee import shown
+from ftpl.fleet import Fleet
+from ftpl.inputs import Mask, Vector
+from ftpl.memory.full import Memory
+from ftpl.oracle import Oracle
+from ftpl.state import Stateful
+from problems.jobs.policy import Policy
+from problems.jobs.trip import Trip
+from problems.tables.costs import CostRow
+
+
+class Round(NamedTuple):
+    """One round's decisions, and the costs of all trips together in the user's sign."""
+
+    decisions: list[Decision]
+    total: float
+    ftl: float
+    nominal: float | None
+
+
+class Job(Stateful):
+    """The trips named in `oracles`, each learned by `policy` from the same rows.
+
+    In a row, infinity closes a coordinate and NaN means unseen. Under semi-bandit feedback a
+    complete row is a replay, in which the learners see only what they used. A row with gaps, or
+    every row if `logs` is set, is a log of what was really used, and all of it is learned.
+
+    Attributes:
+        trips: by name.
+        memory: the sums of all costs, with gaps filled by the last value seen.
+        unseen: the empty cells met by this object.
+        blocked: its decisions that used a coordinate which then proved to be closed.
+        gaps: whether partial feedback left costs unknown, and with them the baselines.
+    """
+
+    _saved = "gaps"
+
+    def __init__(
+        self,
+        oracles: Mapping[str, Oracle],
+        policy: Policy,
+        *,
+        logs: bool = False,
+        workers: int | None = None,
+    ) -> None:
+        self.policy, self.logs = policy, logs
+        self.fleet = Fleet(map(policy.build, oracles.values()), workers)
+        self.trips = {
+            name: Trip(learner, policy.learner == "ftl")
+            for name, learner in zip(oracles, self.fleet.learners, strict=True)
+        }
+        self.oracle: Oracle = self.fleet.learners[0].oracle
+        self.memory: Memory = self.fleet.memory
+        if policy.feedback != "full":
+            self.memory = Memory(self.oracle, self.oracle.nominal, policy.maximize)
+        self.unseen = self.blocked = 0
+        self.gaps = False
+
+    @property
+    def rounds(self) -> int:
+        """The rounds played, over all runs."""
+        return self.memory.rounds - self.memory.past_rounds
+
+    def play(self, costs: Vector, where: str = "") -> Round:
+        """Play one row. If this raises, the job must not be used again or saved."""
+        try:
+            return self._play(costs)
+        except FtplError as error:
+            if where:
+                error.args = (f"{where}: {error}",)
+            raise
+
+    def preload(self, rows: Iterable[CostRow]) -> None:
+        """Learn from past rows without playing them."""
+        self.fleet.preload(self._read(row.costs)[0] for row in rows)
+
+    def completed(self, forecast: Vector) -> Vector:
+        """Return `forecast` with the last costs seen wherever it has no finite value."""
+        return self.memory._completed(np.ma.masked_invalid(forecast), None, "--hint")
+
+    def plan(self, available: Mask | None, hint: Vector | None) -> list[Decision]:
+        """Return each trip's next decision, which the next row will score."""
+        return self.fleet.decide(self.oracle.checked_mask(available), hint)
+
+    def _read(self, costs: Vector) -> tuple[Vector, Mask | None, bool]:
+        """Return the row masked where it has no value, what is open, and whether it has gaps."""
+        if np.isfinite(costs.sum()):
+            return costs, None, False
+        unseen = np.isnan(costs)
+        closed = np.isinf(costs) if self.policy.maximize else costs == np.inf
+        self.unseen += int(unseen.sum())
+        return np.ma.masked_array(costs, unseen | closed), ~closed, bool(unseen.any())
+
+    def _play(self, costs: Vector) -> Round:
+        fleet, memory, trips = self.fleet, self.memory, list(self.trips.values())
+        row, available, has_gaps = self._read(costs)
+        available = self.oracle.checked_mask(available)
+        planned = next((turn.available for turn in fleet.turns if turn is not None), None)
+        if planned is not None:
+            available = planned if available is None else planned & available
+        decisions = fleet.decide(available)
+        if available is not None:
+            self.blocked += sum(not available[own.indices].all() for own in decisions)
+        pairs = list(zip(trips, decisions, strict=True))
+        offers = fleet.map(lambda pair: pair[0].offers(pair[1], memory, available), pairs)
+
+        if self.policy.feedback == "full":
+            fleet.observe(row, available)
+        else:
+            memory.stage(row, available, memory.rounds + 1)
+            self._show_part(row, available, decisions, self.logs or has_gaps)
+            memory.commit(available, 0)
+            self.gaps |= has_gaps
+
+        losses = [trip.score(own, memory.costs) for trip, own in zip(trips, offers, strict=True)]
+        sums: list[Any] = [
+            memory.in_users_sign(sum(column)) for column in zip(*losses, strict=False)
+        ]
+        return Round(decisions, sums[0], sums[1], sums[2] if len(sums) > 2 else None)
+
+    def _show_part(
+        self, row: Vector, available: Mask | None, decisions: list[Decision], is_log: bool
+    ) -> None:
+        if self.policy.feedback == "bandit":
+            learner = self.fleet.learners[0]
+            learner.observe(shown(learner, decisions[0], row))
+            return
+        if not is_log:
+            unused = np.ones(row.size, dtype=np.bool_)
+            unused[np.concatenate([decision.indices for decision in decisions])] = False
+            row = np.ma.masked_array(row, unused)
+        self.fleet.observe(row, available)

@@ -1,0 +1,57 @@
+"""What a job is about: its oracles, and how their coordinates and decisions are named."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ftpl.decision import Decision
+from ftpl.oracle import Oracle
+from problems.tables.costs import CostTable
+
+_SHOWN = 40
+
+
+class Subject:
+    """One oracle whose coordinates go by their names or numbers. Routing has a subclass.
+
+    Attributes:
+        oracles: by the name of their trip.
+        title: what is being learned, in a few words.
+        noun: what a decision is called.
+        is_fleet: whether results are wanted trip by trip.
+    """
+
+    noun = "decision"
+    is_fleet = False
+
+    def __init__(self, oracles: Mapping[str, Oracle], title: str) -> None:
+        self.oracles, self.title = oracles, title
+        self.oracle = next(iter(oracles.values()))
+
+    def cost_table(self, path: Path, *, partial: bool = False) -> CostTable:
+        """Open a table of this subject's costs."""
+        return CostTable(path, self.oracle.dim, self.oracle.names, partial=partial)
+
+    def namings(self) -> list[Sequence[str]]:
+        """Return the lists of names by which a user may point at a coordinate."""
+        names = self.oracle.names
+        return [[str(i) for i in range(self.oracle.dim)] if names is None else names]
+
+    def identify(self, trip: str) -> dict[str, Any]:
+        """Return what tells a trip from the others, as JSON values."""
+        return {"name": trip}
+
+    def describe(self, decision: Decision) -> dict[str, Any]:
+        """Return a decision as JSON values."""
+        values = getattr(decision, "variables", None) or decision.as_dict()
+        return {
+            "indices": decision.indices.tolist(),
+            "values": {str(name): value for name, value in values.items() if value},
+        }
+
+    def spell(self, decision: Decision, *, whole: bool = True) -> str:
+        """Return a decision as a line of text, cut short unless it is wanted `whole`."""
+        entries = [f"{n}={v:.10g}" for n, v in self.describe(decision)["values"].items()]
+        if not whole and len(entries) > _SHOWN:
+            entries[_SHOWN:] = [f"and {len(entries) - _SHOWN:,} more (--json has them all)"]
+        return ", ".join(entries) or "all zero"
