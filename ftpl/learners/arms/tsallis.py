@@ -2,7 +2,7 @@
 
 import math
 
-from ftpl.compiled import kernel
+from ftpl.compiled import brief_kernel
 from ftpl.inputs import Vector
 from ftpl.learners.arms.base import ArmLearner
 from ftpl.learners.experts.softmax import extent, mass
@@ -35,7 +35,7 @@ class TsallisINF(ArmLearner):
         return 4 * math.sqrt(self.oracle.dim * self.rounds)
 
 
-@kernel
+@brief_kernel
 def _weights(estimates: Vector, t: int) -> Vector:
     """Return p_i = 1 / (x_i + y)^2, where x is the distance behind the leader over sqrt(t).
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ftpl.compiled import inline, kernel
+from ftpl.compiled import brief_kernel, inline
 from ftpl.inputs import Mask, Seed, Vector
 from ftpl.learners.experts.base import ExpertLearner, expected_excess
 from ftpl.learners.experts.softmax import extent, fall_behind, soften, softmax
@@ -60,7 +60,7 @@ def _temperature(gaps: float, n: int) -> float:
     return gaps / math.log(n) if gaps else 0.0
 
 
-@kernel
+@brief_kernel
 def _step(
     p: Vector, behind: Vector, gaps: float, losses: Vector, paid: float | None
 ) -> tuple[float, float]:

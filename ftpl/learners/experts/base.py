@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ftpl.compiled import kernel
+from ftpl.compiled import brief_kernel
 from ftpl.decision import Decision
 from ftpl.domains.simplex import Simplex
 from ftpl.errors import InfeasibleError
@@ -27,6 +27,7 @@ class ExpertLearner(FullLearner):
     """
 
     _saved = "_p"
+    _memory: Totals
 
     def __init__(self, n: int, *, maximize: bool = False, seed: Seed = None) -> None:
         super().__init__(Simplex(n), maximize=maximize, seed=seed)
@@ -103,7 +104,7 @@ class ExpertLearner(FullLearner):
         return f"{type(self).__name__}({self.oracle.dim}, rounds={self.rounds})"
 
 
-@kernel
+@brief_kernel
 def expected_excess(p: Vector, losses: Vector, least: float) -> float:
     """Return p @ losses - least, with no precision lost to what all the losses share."""
     total = 0.0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ftpl.compiled import kernel
+from ftpl.compiled import brief_kernel
 from ftpl.decision import Decision
 from ftpl.inputs import Vector
 from ftpl.learners.experts.softmax import mass
@@ -20,7 +20,7 @@ class Choices(dict[int, Decision]):
         return decision
 
 
-@kernel
+@brief_kernel
 def sample(weights: Vector, key: int) -> int:
     """Draw an index in proportion to `weights`, which are not all zero."""
     left = uniform(key, -1) * mass(weights)

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from ftpl.compiled import kernel
+from ftpl.compiled import brief_kernel
 from ftpl.errors import InputError
 from ftpl.inputs import Seed, Vector, positive_number, whole_number
 from ftpl.learners.experts.base import ExpertLearner
@@ -125,7 +125,7 @@ class FixedShare(ExpertLearner):
         return super()._settings() | {"rate": self._rate, "share": self._share}
 
 
-@kernel
+@brief_kernel
 def _step(p: Vector, losses: Vector, least: float, temperature: float, share: float) -> None:
     for i in range(p.size):
         if losses[i] > least:

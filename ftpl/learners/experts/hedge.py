@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ftpl.compiled import inline, kernel
+from ftpl.compiled import brief_kernel, inline, kernel
 from ftpl.evaluation.referee import Referee
 from ftpl.evaluation.result import Result
 from ftpl.inputs import Indices, Mask, Seed, Vector, as_floats
@@ -110,7 +110,7 @@ def _temperature(fixed: float, sums: Vector, n: int) -> float:
     return float(sums[_ROOT]) / (2 * math.sqrt(math.log(n)))
 
 
-@kernel
+@brief_kernel
 def _step(p: Vector, behind: Vector, sums: Vector, fixed: float, losses: Vector) -> None:
     least, most = extent(losses)
     spread = most - least

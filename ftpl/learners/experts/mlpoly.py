@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ftpl.compiled import kernel
+from ftpl.compiled import brief_kernel
 from ftpl.inputs import Seed, Vector
 from ftpl.learners.experts.base import ExpertLearner, expected_excess
 from ftpl.learners.experts.softmax import extent, mass
@@ -47,7 +47,7 @@ class MLPoly(ExpertLearner):
         return self._peak * math.sqrt(potential * (1 + self._variations[self._regrets.argmax()]))
 
 
-@kernel
+@brief_kernel
 def _step(
     p: Vector, regrets: Vector, variations: Vector, peak: float, losses: Vector, paid: float | None
 ) -> float:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ftpl.compiled import inline, kernel
+from ftpl.compiled import brief_kernel, inline
 from ftpl.inputs import Vector
 
 _MAGNITUDE = 2**63 - 1
@@ -38,7 +38,7 @@ def _flip(bits: np.int64) -> np.int64:
     return bits ^ ((bits >> 63) & _MAGNITUDE)
 
 
-@kernel
+@brief_kernel
 def extent(values: Vector) -> tuple[float, float]:
     """Return the least and the greatest value. If any is NaN, one of the two is."""
     least, most = np.int64(_MAGNITUDE), np.int64(-_MAGNITUDE - 1)
@@ -49,7 +49,7 @@ def extent(values: Vector) -> tuple[float, float]:
     return float(low.view(np.float64)), float(high.view(np.float64))
 
 
-@kernel
+@brief_kernel
 def mass(weights: Vector) -> float:
     """Return the sum, added in four strands: quick, and in the same order on every machine."""
     a = b = c = d = 0.0
@@ -62,7 +62,7 @@ def mass(weights: Vector) -> float:
     return (a + b) + (c + d)
 
 
-@kernel
+@brief_kernel
 def soften(p: Vector, behind: Vector, temperature: float) -> float:
     """Set p to softmax(-behind / temperature), and return the sum that it was divided by.
 
@@ -80,7 +80,7 @@ def soften(p: Vector, behind: Vector, temperature: float) -> float:
     return total
 
 
-@kernel
+@brief_kernel
 def fall_behind(behind: Vector, losses: Vector, least: float) -> float:
     """Add `losses - least` to the distances behind the leader. Return what the lead rose by."""
     for i in range(behind.size):
@@ -91,7 +91,7 @@ def fall_behind(behind: Vector, losses: Vector, least: float) -> float:
     return lead
 
 
-@kernel
+@brief_kernel
 def softmax(totals: Vector, temperature: float) -> Vector:
     """Return softmax(-totals / temperature). An infinite total has probability 0."""
     p = np.empty(totals.size)

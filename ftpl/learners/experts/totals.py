@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ftpl.compiled import kernel
+from ftpl.compiled import brief_kernel
 from ftpl.inputs import FLOAT, MAX_COST, Mask, Vector
 from ftpl.memory.full import Memory
 from ftpl.oracle import Oracle
@@ -28,14 +28,21 @@ class Totals(Memory):
     def commit(self, available: Mask | None, time: int) -> None:
         total, staged, last = self.total, self.staged, self.last
         total.values, staged.values = staged.values, total.values
+        total.weight, total.blank = total.weight + 1.0, False
         last.values, self._spare = self._spare, last.values
         if available is not None:
             before = self.never_closed
             self.never_closed = available if before is None else available & before
         self.rounds += 1
 
+    def leap(self, total: Vector, last: Vector, rounds: int) -> None:
+        """Count `rounds` more rounds at once, given the total after them and the last of them."""
+        self.total.values, self.last.values = total, last
+        self.total.weight, self.total.blank = self.total.weight + rounds, False
+        self.rounds += rounds
 
-@kernel
+
+@brief_kernel
 def tally(given: Vector, negate: bool, total: Vector, costs: Vector, new_total: Vector) -> bool:
     """Write one round to `costs` and add it to the total. Return whether it is valid."""
     faults = 0

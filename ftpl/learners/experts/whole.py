@@ -8,6 +8,7 @@ from ftpl.evaluation.referee import Referee
 from ftpl.evaluation.result import Result
 from ftpl.inputs import Indices, Vector
 from ftpl.learners.experts.base import ExpertLearner
+from ftpl.learners.experts.totals import Totals
 from ftpl.noise import subkey
 
 
@@ -45,9 +46,9 @@ def record_rounds(
     def signed(values: Vector) -> Vector:
         return 0.0 - values if learner.maximize else values
 
-    memory.total.values, memory.last.values = total, signed(table[-1].astype(float))
-    memory.rounds += rounds
+    memory.leap(total, signed(table[-1].astype(float)), rounds)
     if referee.memory is not memory:
-        referee.memory.total.values = signed(table.sum(axis=0, dtype=float))
-        referee.memory.rounds = rounds
+        # The result covers this call alone, so the referee has a memory of its own.
+        referee.memory = alone = Totals(learner.oracle, learner.maximize)
+        alone.leap(signed(table.sum(axis=0, dtype=float)), memory.last.values, rounds)
     return referee.result(losses, table=table)
