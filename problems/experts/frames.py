@@ -1,0 +1,174 @@
+"""Combining a whole array or data frame."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ftpl.errors import InputError
+from ftpl.inputs import Vector, as_vector
+from ftpl.learners.experts.base import ExpertLearner
+from problems.experts.columns import is_label, warn_of_reversal, warn_of_strays
+from problems.experts.combiner import Combiner, with_gaps
+from problems.experts.result import Combination
+from problems.experts.rows import Rows, run
+from problems.tables.names import listing
+
+
+def combine(
+    forecasts: Any,
+    target: Any,
+    *,
+    experts: Iterable[Hashable] | None = None,
+    loss: str = "squared",
+    quantile: float | None = None,
+    rule: str | ExpertLearner | None = None,
+) -> Combination:
+    """Combine each row's forecasts, with weights learned from the rows above it.
+
+    A missing forecast means that its expert sleeps. A row with no outcome is predicted, and not
+    learned from.
+
+    Args:
+        forecasts: an array or a data frame with a column for each expert, oldest row first.
+        target: the outcomes, or the name of the frame's column that holds them. A Series is
+            matched to a frame by its index.
+        experts: the frame's columns to combine, or names for an array's. By default a frame's
+            experts are its columns of numbers, less dates and identifiers.
+        loss, quantile, rule: as for `Combiner`.
+
+    >>> result = combine([[9, 12], [19, 22], [29, 32], [39, 42]], [10, 20, 30, None])
+    >>> result.forecasts.round(1)
+    array([10.5, 19. , 30.8, 39.8])
+    >>> result.best_mix.round(2)
+    array([0.67, 0.33])
+    """
+    names: list[Hashable] | None = None
+    if experts is not None:
+        names = [*experts] if np.iterable(experts) and type(experts) is not str else [experts]
+    is_frame = hasattr(forecasts, "columns") or isinstance(forecasts, Mapping)
+    rows = (_of_frame if is_frame else _of_array)(forecasts, target, names)
+    return run(rows, Combiner(rows.experts, loss=loss, quantile=quantile, rule=rule))
+
+
+def _of_array(forecasts: Any, target: Any, experts: list[Hashable] | None) -> Rows:
+    advice = with_gaps(forecasts, "forecasts").copy()
+    if advice.ndim != 2:
+        raise InputError(f"forecasts must have a column for each expert, got shape {advice.shape}")
+    if experts is not None and len(experts) != advice.shape[1]:
+        raise InputError(f"there are {len(experts)} names for {advice.shape[1]} experts")
+    where = "row {}".format
+    return Rows(
+        experts=experts or list(range(advice.shape[1])),
+        advice=advice,
+        target="outcome",
+        outcomes=_outcomes(target, len(advice)),
+        where=where,
+        where_outcome=where,
+    )
+
+
+def _of_frame(forecasts: Any, target: Any, experts: list[Hashable] | None) -> Rows:
+    import pandas
+
+    try:
+        frame = pandas.DataFrame(forecasts)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"forecasts must be a table ({error})") from None
+    if frame.columns.has_duplicates:
+        repeated = listing(map(str, frame.columns[frame.columns.duplicated()]))
+        raise InputError(f"more than one column is named {repeated}")
+    name, outcomes = _target(frame, target)
+    others = [heading for heading in frame.columns if heading != name]
+    if experts is None:
+        columns = {h: _numbers(frame[h]) for h in others if _holds_numbers(frame[h])}
+        columns = {h: values for h, values in columns.items() if not is_label(h, values, outcomes)}
+    elif name in experts:
+        raise InputError(f"{name!r} holds the outcomes, so it cannot be an expert")
+    else:
+        columns = {heading: _numbers(_column(frame, heading)) for heading in experts}
+    if not columns:
+        raise InputError(f"none of the columns {listing(map(str, others))} holds forecasts")
+    advice = np.column_stack(list(columns.values()))
+    if experts is None:
+        warn_of_strays(list(columns), advice, outcomes, "choose the columns with experts=")
+    labels: list[tuple[Hashable, Any]] = [
+        (h, frame[h].array.copy()) for h in others if h not in columns
+    ]
+    dates = [v for v in (frame.index, *(v for _, v in labels)) if v.dtype.kind == "M" and len(v)]
+    if dates and dates[0][-1] < dates[0][0]:
+        warn_of_reversal("the frame")
+
+    def where(row: int) -> str:
+        return f"row {frame.index[row]}"
+
+    return Rows(
+        experts=list(columns),
+        advice=advice,
+        target=name,
+        outcomes=outcomes,
+        where=where,
+        where_outcome=where,
+        labels=labels,
+        index=frame.index,
+    )
+
+
+def _target(frame: Any, target: Any) -> tuple[Hashable, Vector]:
+    """Return the name and the values of the outcomes."""
+    if isinstance(target, str | int) or (isinstance(target, Hashable) and target in frame.columns):
+        return target, _numbers(_column(frame, target))
+    if hasattr(target, "columns") and target.shape[1] == 1:
+        target = target.iloc[:, 0]
+    if hasattr(target, "reindex") and not target.index.equals(frame.index):
+        if target.index.has_duplicates or not target.index.isin(frame.index).any():
+            raise InputError(
+                "the index of the outcomes does not match that of the forecasts; "
+                "to pair them by position, pass target.to_numpy()"
+            )
+        target = target.reindex(frame.index)
+    outcomes, name = _outcomes(target, len(frame)), getattr(target, "name", None)
+    # Outcomes that were taken from the frame must not pass for a perfect expert.
+    if name in frame.columns and np.array_equal(_coerced(frame[name]), outcomes, equal_nan=True):
+        return name, outcomes
+    name = "outcome" if name is None else name
+    while name in frame.columns:
+        name = f"{name}_"
+    return name, outcomes
+
+
+def _outcomes(target: Any, rows: int) -> Vector:
+    outcomes = with_gaps(target, "the outcomes")
+    return as_vector(
+        outcomes[:, 0] if outcomes.shape == (rows, 1) else outcomes, rows, "the outcomes"
+    ).copy()
+
+
+def _column(frame: Any, heading: Hashable) -> Any:
+    if heading not in frame.columns:
+        known = listing(map(str, frame.columns))
+        raise InputError(f"the frame has no column {heading!r}; its columns are {known}")
+    return frame[heading]
+
+
+def _coerced(column: Any) -> Vector:
+    import pandas
+
+    return np.array(pandas.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan))
+
+
+def _holds_numbers(column: Any) -> bool:
+    """Whether most of the filled cells are numbers, so that a typo does not hide an expert."""
+    if column.dtype.kind not in "iufO" or column.dtype.name == "category":
+        return False
+    return bool(0 < column.count() <= 2 * np.count_nonzero(~np.isnan(_coerced(column))))
+
+
+def _numbers(column: Any) -> Vector:
+    values = np.full(len(column), np.nan) if column.dtype.kind in "Mmc" else _coerced(column)
+    if (bad := np.isnan(values) & column.notna().to_numpy()).any():
+        row = int(bad.argmax())
+        raise InputError(
+            f"row {column.index[row]}, column {column.name!r}: {column.iloc[row]!r} is not a number"
+        )
+    return values
