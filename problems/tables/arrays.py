@@ -18,10 +18,13 @@ _BAND_BYTES = 1 << 22
 
 
 class ArrayRows:
-    """The rows of a `.npy` file of shape (rounds, dim). Nothing in it is ever unpickled."""
+    """The rows of a `.npy` file of shape (rounds, dim). Nothing in it is ever unpickled.
 
-    def __init__(self, path: Path, dim: int) -> None:
-        self._path, self._dim = path, dim
+    With `dim` None, any width is accepted.
+    """
+
+    def __init__(self, path: Path, dim: int | None) -> None:
+        self._path = path
         with open_bytes(path) as file:
             try:
                 old = npy.read_magic(file) == (1, 0)
@@ -32,6 +35,7 @@ class ArrayRows:
             self._start = file.tell()
         if self._dtype.kind not in "biuf":
             raise InputError(f"{path} must hold real numbers, but holds {self._dtype}")
+        self.dim = dim = dim or (shape[-1] if shape else 0) or 1
         if len(shape) not in (1, 2) or shape[-1] != dim or shape[0] < 1:
             hint = "; transpose it" if len(shape) == 2 and shape[0] == dim else ""
             raise InputError(f"{path} has shape {shape}, but (rounds, {dim}) is needed{hint}")
@@ -48,7 +52,7 @@ class ArrayRows:
     def _rows(self) -> Iterator[Vector]:
         size = self._dtype.itemsize
         # A file in column order is gathered in bands of rows, with one seek for each column.
-        band = max(256, _BAND_BYTES // (size * self._dim)) if self._by_column else 1
+        band = max(256, _BAND_BYTES // (size * self.dim)) if self._by_column else 1
         with open_bytes(self._path) as file:
 
             def read(offset: int, count: int) -> bytes:
@@ -60,8 +64,8 @@ class ArrayRows:
             for first in range(0, self.rounds, band):
                 count = min(band, self.rounds - first)
                 if self._by_column:
-                    data = b"".join(read(j * self.rounds + first, count) for j in range(self._dim))
+                    data = b"".join(read(j * self.rounds + first, count) for j in range(self.dim))
                 else:
-                    data = read(first * self._dim, self._dim)
-                for row in np.frombuffer(data, self._dtype).reshape(self._dim, count).T:
+                    data = read(first * self.dim, self.dim)
+                for row in np.frombuffer(data, self._dtype).reshape(self.dim, count).T:
                     yield row.astype(np.float64)

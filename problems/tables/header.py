@@ -10,6 +10,7 @@ Row: TypeAlias = tuple[int, list[str]]  # A line number and stripped cells.
 Score: TypeAlias = Callable[[list[str]], int]  # How many of the cells are expected headings.
 
 HEAD_ROWS = 60
+_END_CELLS = 100
 UNLIKELY_RUN = 5  # So many numbers do not count up, or all equal distinct ids, by chance.
 
 
@@ -19,8 +20,9 @@ def extent(cells: Sequence[str]) -> int:
 
 
 def all_numbers(cells: Sequence[str]) -> bool:
-    """Whether every filled cell is a number."""
-    return all(is_number(cell) for cell in cells if cell)
+    """Whether every filled cell is a number. A very wide row is judged by its two ends."""
+    ends = cells if len(cells) <= 2 * _END_CELLS else [*cells[:_END_CELLS], *cells[-_END_CELLS:]]
+    return all(map(is_number, filter(None, ends)))
 
 
 def is_numbering(cells: Sequence[str], below: Sequence[str]) -> bool:
@@ -61,7 +63,9 @@ def find_header(head: Sequence[Row], score: Score) -> tuple[int, int]:
         return typical <= 2 or not wide[place - 1] or head[place][0] > head[place - 1][0] + 1
 
     best = min(wide.index(True) if any(wide) else 0, data)
-    last_words = next((i for i, row in enumerate(rows) if any(map(is_number, row))), 0) - 1
+    last_words = (
+        next((i for i, row in enumerate(rows) if any(map(is_number, row[:_END_CELLS]))), 0) - 1
+    )
     if last_words > best and wide[last_words] and could_follow_title(last_words):
         best = last_words
     top = score(rows[best])
@@ -75,4 +79,9 @@ def find_header(head: Sequence[Row], score: Score) -> tuple[int, int]:
                 better = points > top and (points > 1 or could_follow_title(place))
             if better:
                 best, top = place, points
+    # With no header, the first rows of numbers may be mostly empty.
+    while 0 < best <= data and len(rows[best - 1]) == len(rows[best]) > 1:
+        if not (all_numbers(rows[best]) and all_numbers(rows[best - 1])):
+            break
+        best -= 1
     return best, top

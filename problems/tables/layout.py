@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby, islice
-from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +11,12 @@ from ftpl.errors import InputError
 from ftpl.inputs import Vector
 from problems.tables.names import STAMP, role_key
 from problems.tables.numerals import decimal_mark, parse_numbers
-from problems.tables.sheet import Sheet
+from problems.tables.sheet import Record, Sheet
 from problems.tables.stamps import StampReader, is_clock, is_time
 
 MAX_UNSORTED = 100_000_000  # Costs held in memory to put a table in time order.
 _EVIDENCE_CELLS = 200_000
+_BATCH_CELLS = 1 << 14
 _EMPTY = frozenset({""})
 _DATE_KEYS = ("date", "datetime", "timestamp")
 _STAMP_KEYS = [role_key(heading) for heading in STAMP]
@@ -108,10 +108,20 @@ class Layout:
 
     def _runs(self) -> Iterator[tuple[str, str, int]]:
         """Yield the text, place and length of each run of rows with one stamp."""
-        texts = ((self.stamp_text(record), line) for line, record in self.sheet.records())
-        for text, run in groupby(texts, itemgetter(0)):
-            lines = map(itemgetter(1), run)
-            yield text, self.sheet.where(next(lines)), 1 + sum(1 for _ in lines)
+        records = self.sheet.records()
+        size = 1 + _BATCH_CELLS // len(self.sheet.columns)
+        while batch := list(islice(records, size)):
+            place = 0
+            for text, run in groupby(self._stamp_texts(batch)):
+                count = len(list(run))
+                yield text, self.sheet.where(batch[place][0]), count
+                place += count
+
+    def _stamp_texts(self, batch: list[Record]) -> list[str]:
+        if self._stamps != [0]:
+            return [self.stamp_text(record) for _, record in batch]
+        separator = self.sheet.separator
+        return [(r.partition(separator) if isinstance(r, str) else r)[0].strip() for _, r in batch]
 
     def _cost_cells(self) -> Iterator[str]:
         """Yield the cost cells of the first rows."""

@@ -1,6 +1,6 @@
 """Cost tables with a row for each time and edge."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -84,19 +84,26 @@ class Long(Layout):
         sheet, cost = self.sheet, self._costs[0]
         lines = [line for line, _ in batch]
         columns = sheet.transposed(batch)
-        texts = list(map(" ".join, zip(*(columns[i] for i in self._stamps), strict=True)))
-        names = list(map("->".join, zip(*(columns[i] for i in self._naming), strict=True)))
-        stamps = {
-            text: self.reader.read(text, sheet.where(line))
-            for text, line in dict(zip(texts, lines, strict=True)).items()
-        }
-        for name, line in zip(names, lines, strict=True):
-            if name not in self._places:
-                self._places[name] = self._coordinates.find(name, sheet.where(line))
         entries = np.empty(len(batch), _ENTRY)
         entries["line"] = lines
-        entries["stamp"] = list(map(stamps.__getitem__, texts))
-        entries["place"] = list(map(self._places.__getitem__, names))
+
+        def look_up(
+            parts: Sequence[int], joint: str, known: dict[str, Any], find: Callable[[str, str], Any]
+        ) -> list[Any]:
+            """Join some columns, and call `find` only for what is not yet `known`."""
+            keys = columns[parts[0]]
+            if len(parts) > 1:
+                keys = list(map(joint.join, zip(*(columns[i] for i in parts), strict=True)))
+            found = list(map(known.get, keys))
+            if None in found:
+                for row, key in enumerate(keys):
+                    if key not in known:
+                        known[key] = find(key, sheet.where(lines[row]))
+                found = list(map(known.get, keys))
+            return found
+
+        entries["stamp"] = look_up(self._stamps, " ", {}, self.reader.read)
+        entries["place"] = look_up(self._naming, "->", self._places, self._coordinates.find)
         entries["cost"] = self.numbers(
             columns[cost],
             lambda i: f"{sheet.where(lines[i])}, column {quoted(sheet.columns[cost])}",

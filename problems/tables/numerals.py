@@ -24,6 +24,7 @@ def _grammar(mark: str, other: str) -> re.Pattern[str]:
 
 
 _GRAMMAR = {".": _grammar(".", ","), ",": _grammar(",", ".")}
+_NUMERALS = (*_GRAMMAR.values(), _INFINITE)
 _PLAIN = {
     ".": str.maketrans("−", "-", "," + _SPACES),
     ",": str.maketrans("−,", "-.", "." + _SPACES),
@@ -32,7 +33,7 @@ _PLAIN = {
 
 def is_number(cell: str) -> bool:
     """Whether `cell` is a number under either decimal mark."""
-    return any(rule.fullmatch(cell) for rule in (*_GRAMMAR.values(), _INFINITE))
+    return any(rule.fullmatch(cell) for rule in _NUMERALS)
 
 
 def decimal_mark(

@@ -10,6 +10,7 @@ from problems.tables.coordinates import Coordinates
 from problems.tables.header import UNLIKELY_RUN, all_numbers, extent, is_numbering
 from problems.tables.layout import is_stamp_heading
 from problems.tables.names import listing
+from problems.tables.numerals import is_number
 from problems.tables.sheet import Sheet
 from problems.tables.stamps import is_time
 
@@ -44,6 +45,8 @@ def wide_columns(
 def _is_header(sheet: Sheet, coordinates: Coordinates, below: list[str]) -> bool:
     columns = sheet.columns
     if sheet.headed:
+        if not coordinates.lists and any("." in cell and is_number(cell) for cell in columns):
+            return False  # These are costs with a typo, and no names are there to show it.
         return columns[0] in coordinates or not (is_time(columns[0]) and all_numbers(columns[1:]))
     labels = [column for column in columns if column]
     if len(set(labels)) < len(labels) or not all(label in coordinates for label in labels):

@@ -12,6 +12,7 @@ from numpy.testing import assert_array_equal
 
 from ftpl import InputError
 from problems.tables import CostTable, arrays, layout, long
+from problems.tables.columns import cost_columns
 
 NAMES = ["a->b", "b->c", "a->c"]
 COSTS = [[1.5, 2, 3], [4, nan, inf]]
@@ -142,6 +143,24 @@ def test_without_names_columns_go_by_position(table):
     assert_array_equal(matrix(table("round,z,y,x\n1,1,2,3\n", None)), [[1, 2, 3]])
     assert_array_equal(matrix(table("fuel,time,toll\n1,2,3\n", None)), [[1, 2, 3]])
     assert_array_equal(matrix(table("0,1\n1,0\n", None, 2)), [[0, 1], [1, 0]])
+
+
+def test_a_first_row_of_costs_is_never_dropped_as_a_title_or_header(table):
+    assert_array_equal(matrix(table("1,,\n1,2,3\n")), [[1, nan, nan], [1, 2, 3]])
+    with pytest.raises(InputError, match="line 1, column 2: '2o'"):
+        list(table("1.5,2o,3\n1,2,3\n", None))
+
+
+@pytest.mark.parametrize(
+    ("content", "names"),
+    [
+        (SAVED["round last"], NAMES),
+        ("Measured,x,y,z\n2024-01-01,1,2,3\n", ["x", "y", "z"]),
+        *((SAVED[form], None) for form in ("no header, times", "pandas defaults", "npy gzip")),
+    ],
+)
+def test_a_table_tells_its_own_coordinates(table, content, names):
+    assert cost_columns(table(content, names).path) == (3, names)
 
 
 def test_numeric_ids_as_a_header(table):

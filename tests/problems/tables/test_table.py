@@ -52,6 +52,7 @@ SAVED = {
     "gzip": gzip.compress(CLEAN.encode()),
     "headings": CLEAN.replace("from,to,cost", " FROM , To ,Cost (s)"),
     "title": "Roads, March 2024\n\n" + CLEAN,
+    "long preamble": "Roads\n2024\nSource: survey; checked\nBy,Ann\nin seconds\n" + CLEAN,
     "padded title": "Roads;;\n;;\n" + SEMICOLONS,
     "wide title": "Roads,by,Ann\n\n" + CLEAN,
     "empty rows": CLEAN.replace("\n", "\n\n,,\n"),
