@@ -84,11 +84,14 @@ def _bounds(given: Any) -> tuple[Vector, Vector]:
     sides = (given.lb, given.ub) if isinstance(given, Bounds) else given
     if not isinstance(sides, Iterable) or len(sides := list(sides)) not in (1, 2):
         raise InputError("bounds must be a Bounds, or a pair (lower, upper) of numbers or vectors")
-    lower, upper = (
-        as_floats(np.where(np.equal(side, np.array(None)), endless, side), "bounds")
-        for side, endless in zip([*sides, None], (-np.inf, np.inf), strict=False)
-    )
-    return lower, upper
+    return _side(sides[0], -np.inf), _side(sides[1] if len(sides) == 2 else None, np.inf)
+
+
+def _side(given: Any, endless: float) -> Vector:
+    """Read one side of the bounds, where None means no limit."""
+    side = np.array(given, dtype=object)
+    side[np.equal(side, np.array(None))] = endless
+    return as_floats(side, "bounds")
 
 
 def _with_switches(model: Model, switched: Mask) -> Model:

@@ -1,6 +1,7 @@
 """OR-Tools' solvers behind one call. Each holds a model, and starts from its last solution."""
 
 import math
+from dataclasses import replace
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
@@ -44,7 +45,12 @@ class Engine(Protocol):
 
 def build(model: Model, settings: Settings) -> Engine:
     """Return a new solver for `model`."""
-    return _Linear(model, settings) if model.sat is None else _Sat(model.sat, settings)
+    if model.sat is not None:
+        return _Sat(model.sat, settings)
+    # Under a time limit, all the time goes to the solver that is sure to make progress.
+    if model.integer.any() and settings.time_limit is None:
+        return _RelaxationFirst(model, settings)
+    return _Linear(model, settings)
 
 
 def _sat_parameters(settings: Settings, gap: float) -> str:
@@ -86,7 +92,9 @@ class _Linear:
             options.SetIntegerParam(options.PRESOLVE, options.PRESOLVE_OFF)
             scaled = str(bool((np.abs(model.matrix.data) != 1).any())).lower()
             solver.SetSolverSpecificParametersAsString(
-                f"cost_scaling: NO_COST_SCALING use_scaling: {scaled}"
+                f"cost_scaling: NO_COST_SCALING use_scaling: {scaled} "
+                # Start with the dual simplex, and go on with the primal once only costs change.
+                "use_dual_simplex: true allow_simplex_algorithm_change: true"
             )
         else:
             options.SetDoubleParam(options.RELATIVE_MIP_GAP, 0.0)
@@ -129,6 +137,26 @@ class _Linear:
             bounds = (0.0, 0.0) if j in closed else (self._model.lower[j], self._model.upper[j])
             self._variables[j].SetBounds(*bounds)
         self._closed = closed
+
+
+class _RelaxationFirst:
+    """Tries the linear relaxation, which starts warm. A whole optimum of it settles the MIP."""
+
+    def __init__(self, model: Model, settings: Settings) -> None:
+        self._model, self._settings = model, settings
+        relaxed = replace(model, integer=np.zeros_like(model.integer))
+        self._relaxation = _Linear(relaxed, settings._replace(solver="glop"))
+        self._whole: _Linear | None = None
+
+    def minimise(self, objective: Vector, closed: Indices, gap: float) -> tuple[Status, Vector]:
+        status, values = self._relaxation.minimise(objective, closed, 0.0)
+        if status is Status.OPTIMAL:
+            # Rounding must not move any row, however large its coefficients.
+            change = np.where(self._model.integer, np.rint(values) - values, 0.0)
+            if np.abs(np.r_[change, self._model.matrix @ change]).max() < 1e-9:
+                return status, values
+        self._whole = self._whole or _Linear(self._model, self._settings)
+        return self._whole.minimise(objective, closed, gap)
 
 
 class _Sat:

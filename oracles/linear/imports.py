@@ -49,10 +49,13 @@ def _parsed(text: str) -> Any:
     end = re.search(r"^ENDATA\b", text, re.MULTILINE)
     if end is None:
         raise InputError("there is no ENDATA line, so it is cut short or is not an MPS file")
-    text = text[: end.end()]
+    text = re.sub(r"(?m)^(OBJSENSE\s+M(?:AX|IN))IMI[SZ]E\b", r"\1", text[: end.end()])
     helper = model_builder_helper.ModelBuilderHelper()
     if helper.import_from_mps_string(text):
-        return model_builder_helper.to_mpmodel_proto(helper)
+        proto = model_builder_helper.to_mpmodel_proto(helper)
+        _require_declared(text, "ROWS|LAZYCONS", "row", proto.constraint)
+        _require_declared(text, "COLUMNS", "column", proto.variable)
+        return proto
     # OR-Tools does not say where it failed, so find the shortest start that it refuses.
     lines = text.split("\n")
     bad = bisect_left(
@@ -61,6 +64,16 @@ def _parsed(text: str) -> Any:
         key=lambda last: not helper.import_from_mps_string("\n".join(lines[: last + 1])),
     )
     raise InputError(f"line {bad + 1} is not MPS for a linear model: {lines[bad].strip()[:80]!r}")
+
+
+def _require_declared(text: str, sections: str, what: str, items: Any) -> None:
+    """OR-Tools makes up a row or column for a misspelt name, which changes the model."""
+    bodies = re.findall(rf"(?ms)^(?:{sections})\b(.*?)^(?=[A-Z])", text)
+    words = {word for body in bodies for word in body.split()}
+    for item in items:
+        # Names in the fixed format may hold spaces.
+        if not words.issuperset(item.name.split()):
+            raise InputError(f"the {what} {item.name!r} is used, but is not declared")
 
 
 def from_object(model: Any) -> Model:

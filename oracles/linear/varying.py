@@ -55,6 +55,6 @@ def _number(item: Any, numbers: Mapping[str, int], count: int) -> int:
     index, name = (getattr(item, attribute, None) for attribute in ("index", "name"))
     if callable(index) and callable(name):
         index, name = index(), name()
-    if isinstance(index, int) and index in (numbers.get(name), numbers.get(f"{name}#{index}")):
+    if isinstance(index, int) and index in (numbers.get(str(name)), numbers.get(f"{name}#{index}")):
         return index
     raise InputError(f"varying takes names, numbers or the model's own variables, got {item!r}")
