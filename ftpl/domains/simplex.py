@@ -1,25 +1,35 @@
 """The probability simplex."""
 
+import math
+
 import numpy as np
 
 from ftpl.decision import Decision
+from ftpl.domains.base import Domain
 from ftpl.errors import InfeasibleError
 from ftpl.inputs import Mask, Vector, whole_number
-from ftpl.oracle import Oracle
 
 
-class Simplex(Oracle):
+class Simplex(Domain):
     """Distributions over `n` choices. As an oracle it picks the cheapest, the first on a tie.
 
     >>> Simplex(3).solve([2, 1, 1]).x
     array([0., 1., 0.])
+    >>> Simplex(3).project([0, -0.5, -2])
+    array([0.75, 0.25, 0.  ])
     """
 
-    binary = signed = can_forbid = True
+    binary = can_forbid = True
     max_size = 1
 
     def __init__(self, n: int) -> None:
         self.dim = whole_number(n, "n")
+        self.radius = math.sqrt(1.0 - 1.0 / self.dim)
+
+    @property
+    def center(self) -> Vector:
+        """The uniform distribution."""
+        return np.full(self.dim, 1.0 / self.dim)
 
     def _solve(self, costs: Vector, available: Mask | None) -> Decision:
         if available is not None:
@@ -27,3 +37,25 @@ class Simplex(Oracle):
                 raise InfeasibleError("no choice is available")
             costs[~available] = np.inf
         return Decision.of_ones(self.dim, np.array([costs.argmin()]))
+
+    def _project(self, point: Vector) -> Vector:
+        """Lower every entry by one amount, and clip at 0. Minus infinity stands for closed."""
+        point = point - point.max()
+        sums = np.sort(point)[::-1].cumsum()
+        level = ((sums - 1.0) / np.arange(1, self.dim + 1)).max()
+        return np.asarray(np.maximum(point - level, 0.0))
+
+    def _spread(self, costs: Vector) -> float:
+        return float(costs.max() - costs.min())
+
+    def _limits(self, y: Vector) -> tuple[Vector, Vector]:
+        level = np.eye(self.dim) - 1.0 / self.dim
+        return level @ y + 1.0 / self.dim / self.radius, level
+
+    def _tangent(self, costs: Vector) -> Vector:
+        above = costs - costs[0]  # Equal costs give exact zeros, which the mean alone may not.
+        return np.asarray(above - above.sum() / self.dim)
+
+    @property
+    def _width(self) -> float:
+        return math.sqrt(2.0) if self.dim > 1 else 0.0

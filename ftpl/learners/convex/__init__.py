@@ -1,0 +1,1 @@
+"""Regularised leaders and gradient descent, for linear and convex losses."""

@@ -1,0 +1,1 @@
+"""Oracles whose decision is the traffic on every edge."""

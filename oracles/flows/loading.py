@@ -1,0 +1,89 @@
+"""Loading one origin's demand onto its tree of shortest paths."""
+
+import math
+
+import numpy as np
+
+from ftpl.compiled import kernel
+from ftpl.inputs import Indices, Mask, Vector
+from oracles.graph import Graph
+from oracles.paths.search import Numbers, Workspace, _explore
+
+_NO_GUIDE = np.empty(0, dtype=np.float32)
+
+
+def load_origin(
+    graph: Graph,
+    costs: Vector,
+    available: Mask,
+    origin: int,
+    destinations: Indices,
+    volumes: Vector,
+    flows: Vector,
+    workspace: Workspace,
+) -> int:
+    """Add the volumes to `flows`. Return a destination that cannot be reached, or else -1.
+
+    An empty `available` closes nothing.
+    """
+    nowhere = graph.through.size  # With no target, the search labels all that it may pass through.
+    count = _explore(
+        *graph.forward, graph.through, origin, nowhere, costs, available,
+        costs, 0.0, 0, 0.0, 0, _NO_GUIDE, 0.0, 1.0, *workspace,
+    )  # fmt: skip
+    distances, by_edge, reached = workspace.distances, workspace.links[0], workspace.links[4]
+    missed = _load(
+        *graph.backward, graph.tail_numbers, graph.head_numbers, costs, available,
+        origin, destinations, volumes, distances, by_edge, reached[:count], flows,
+    )  # fmt: skip
+    distances.fill(math.inf)
+    return missed
+
+
+@kernel
+def _load(
+    back_starts: Numbers,
+    back_ends: Numbers,
+    back_edges: Numbers,
+    tails: Indices,
+    heads: Indices,
+    costs: Vector,
+    available: Mask,
+    origin: int,
+    destinations: Indices,
+    volumes: Vector,
+    distances: Vector,
+    by_edge: Numbers,
+    reached: Numbers,
+    flows: Vector,
+) -> int:
+    arriving = np.zeros(distances.size)
+    for trip in range(destinations.size):
+        node = destinations[trip]
+        if distances[node] == math.inf:  # It may not be passed through: take its best way in.
+            least, last, before = math.inf, 0, 0
+            for arc in range(back_starts[node], back_starts[node + 1]):
+                edge, end = np.int64(back_edges[arc]), np.int64(back_ends[arc])
+                if distances[end] + costs[edge] < least and (not available.size or available[edge]):
+                    least, last, before = distances[end] + costs[edge], edge, end  # type: ignore[assignment]
+            if least == math.inf:
+                return int(node)
+            flows[last] += volumes[trip]
+            node = before
+        arriving[node] += volumes[trip]
+
+    # Pass the volumes towards the origin, each node's once all of its children have been done.
+    parents, children = np.empty(distances.size, np.int64), np.zeros(distances.size, np.int32)
+    for node in reached:
+        if node != origin:
+            parents[node] = tails[by_edge[node]] + heads[by_edge[node]] - node
+            children[parents[node]] += 1
+    for leaf in reached:
+        node = np.int64(leaf)
+        while node != origin and children[node] == 0:
+            children[node] = -1
+            flows[by_edge[node]] += arriving[node]
+            arriving[parents[node]] += arriving[node]
+            node = parents[node]
+            children[node] -= 1
+    return -1
