@@ -22,7 +22,7 @@ def require_room(hypotheses: int, points: int, remedy: str = "") -> None:
     """Refuse a class beyond the limits, before any of it is built."""
     if hypotheses > MAX_HYPOTHESES or hypotheses * points > MAX_LABELS:
         raise InputError(
-            f"{hypotheses:,} hypotheses on {points:,} points are too many: the limits are "
+            f"{hypotheses:,} or more hypotheses on {points:,} points are too many: the limits are "
             f"{MAX_HYPOTHESES:,} hypotheses, and {MAX_LABELS:,} for the product{remedy}"
         )
 
@@ -52,6 +52,10 @@ class BitTable:
         for hypothesis, row in enumerate(distinct):
             self.blocks[:, hypothesis] = np.frombuffer(row, np.uint8)
         self.blocks.setflags(write=False)
+
+    def rules(self) -> Iterable[Rule]:
+        """Return the hypotheses in the form that the constructor takes."""
+        return zip(self.words, self.blocks.T, strict=True)
 
     def column(self, point: int) -> Mask:
         """Return which hypotheses say +1 at a point."""

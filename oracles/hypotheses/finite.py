@@ -1,6 +1,7 @@
 """A finite class of hypotheses, as an oracle."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from itertools import chain
 from numbers import Integral
 from typing import Any, Self
 
@@ -156,6 +157,16 @@ class Hypotheses(Oracle):
 
     def __len__(self) -> int:
         return len(self.rules)
+
+    def __or__(self, other: "Hypotheses") -> Self:
+        """Return the union with another class on the same points."""
+        if not isinstance(other, Hypotheses):
+            return NotImplemented
+        if list(self.points) != list(other.points):
+            raise InputError("only classes on the same points, in the same order, can be joined")
+        require_room(len(self) + len(other), self.dim)
+        rules = chain(self._table.rules(), other._table.rules())
+        return self._of(rules, self.dim, None if self.names is None else self.points)
 
     @property
     def table(self) -> NDArray[np.int8]:

@@ -51,7 +51,7 @@ class Search:
                 depth += 1
         except TimeLimitError as error:
             most = members.bit_count().bit_length() - 1
-            raise TimeLimitError(f"{error}; it is between {depth} and {most}") from None
+            raise TimeLimitError(f"{error}. The dimension is between {depth} and {most}") from None
         return depth
 
     def reaches(self, space: Mask, depth: int) -> bool:
@@ -138,8 +138,8 @@ class Search:
         if self._left < 0:
             raise TimeLimitError(
                 f"the Littlestone dimension was not found within the budget of {self._budget:,} "
-                "steps (raise the budget, or use a smaller class or a learner that does not need "
-                "the dimension)"
+                "steps; raise the budget, or use a smaller class (fewer cuts) or a learner that "
+                "needs no dimension, such as weighted majority"
             )
 
 

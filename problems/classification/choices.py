@@ -17,6 +17,9 @@ LEARNERS = ("majority", "agnostic", "ftpl", "adaftpl", "soa", "halving")
 _HYPOTHESES = 20_000
 _LABELS = 200_000_000
 _FEWEST_CUTS = 4
+# The agnostic learner searches many version spaces for their dimension, so it gets fewer stumps.
+# Two others fail if the one exact cut is left out, so they get more.
+_STUMPS = {"agnostic": 1_000, "soa": 200_000, "halving": 200_000}
 # A perturbed leader reads the whole table in every round: rows * rows * hypotheses in all.
 MAX_LEADER_WORK = 10**12
 
@@ -28,18 +31,29 @@ def chosen(name: str, known: Sequence[str], what: str) -> str:
     return name.lower()
 
 
-def build_class(name: str, features: Columns, size: int | None, cuts: int | None) -> Hypotheses:
+def build_class(
+    name: str, features: Columns, size: int | None, cuts: int | None, learner: str
+) -> Hypotheses:
     """Return a class that holds the opposite of each of its rules, so the labels are alike."""
     if name == "stumps" and size not in (None, 1):
         raise InputError("a size belongs to the class of conjunctions, and a stump has size 1")
     size = 1 if name == "stumps" else whole_number(2 if size is None else size, "size")
-    if cuts is None:
-        rows = len(next(iter(features.values())))
-        # m conditions give about m^size / size! conjunctions, and a cut gives two conditions.
-        room = max(1, min(_HYPOTHESES, _LABELS // rows))
-        conditions = math.exp((math.log(room) + math.lgamma(size + 1)) / size)
-        cuts = max(_FEWEST_CUTS, round(conditions) // (2 * len(features)))
-    return Hypotheses.conjunctions(features, size, cuts=cuts, negations=True)
+    if cuts is not None:
+        return Hypotheses.conjunctions(features, size, cuts=cuts, negations=True)
+    rows = len(next(iter(features.values())))
+    stumps = _STUMPS.get(learner, _HYPOTHESES)
+
+    def about(count: int, length: int) -> Hypotheses:
+        room = max(1, min(count, _LABELS // rows))
+        # m conditions give about m^length / length! conjunctions, and a cut gives two conditions.
+        conditions = math.exp((math.log(room) + math.lgamma(length + 1)) / length)
+        most = max(_FEWEST_CUTS, round(conditions) // (2 * len(features)))
+        return Hypotheses.conjunctions(features, length, cuts=most, negations=True)
+
+    if size == 1:
+        return about(stumps, 1)
+    # Conjunctions need coarser cuts, so the fine stumps join them.
+    return about(stumps, 1) | about(min(stumps, _HYPOTHESES), size)
 
 
 def build_classifier(

@@ -95,7 +95,7 @@ def classify(
     hypothesis_class = chosen(hypothesis_class, CLASSES, "class")
     learner, random = chosen(learner, LEARNERS, "learner"), generator(seed)
     data = read_examples(examples, label, ignore)
-    hypotheses = build_class(hypothesis_class, data.features, size, cuts)
+    hypotheses = build_class(hypothesis_class, data.features, size, cuts, learner)
     classifier = build_classifier(learner, hypotheses, budget, random)
 
     rounds = data.rows.size

@@ -26,7 +26,7 @@ def force_mistakes(
         The examples (x, y) that the classifier was taught.
 
     >>> import ftpl
-    >>> from oracles.hypotheses import Hypotheses
+    >>> from oracles import Hypotheses
     >>> force_mistakes(ftpl.SOA(Hypotheses.thresholds(7)))
     [(3, -1), (5, -1), (6, -1)]
     """

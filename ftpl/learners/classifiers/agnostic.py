@@ -42,7 +42,7 @@ class AgnosticSOA(Classifier[Votes]):
     Attributes:
         dimension: L.
 
-    >>> from oracles.hypotheses import Hypotheses
+    >>> from oracles import Hypotheses
     >>> agnostic = AgnosticSOA(Hypotheses.thresholds(3), horizon=3, rate=math.log(2))
     >>> agnostic.learn(1, +1)
     >>> round(11 * agnostic.probability(0), 9)

@@ -23,7 +23,7 @@ class Expert(Classifier[Mask]):
         hypotheses, budget, seed: as for `SOA`.
         flips: the rounds, counted from 1, in which to predict the opposite of SOA.
 
-    >>> from oracles.hypotheses import Hypotheses
+    >>> from oracles import Hypotheses
     >>> expert = Expert(Hypotheses.thresholds(3), flips=[1])
     >>> for x in [1, 0, 2]:
     ...     expert.learn(x, x >= 2)

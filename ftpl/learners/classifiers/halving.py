@@ -13,7 +13,7 @@ class Halving(ConsistentClassifier):
     far above the Littlestone dimension, but takes no search. A label that no hypothesis left can
     fit raises `NotRealizableError`.
 
-    >>> from oracles.hypotheses import Hypotheses
+    >>> from oracles import Hypotheses
     >>> halving = Halving(Hypotheses.thresholds(100))
     >>> for x in [50, 90, 70, 80, 85, 82]:
     ...     halving.learn(x, x >= 83)

@@ -14,7 +14,7 @@ class WeightedMajority(Classifier[Mask]):
     needs no horizon and no dimension, which makes it the one to start with on real data. A round
     takes time in proportion to |H|.
 
-    >>> from oracles.hypotheses import Hypotheses
+    >>> from oracles import Hypotheses
     >>> majority = WeightedMajority(Hypotheses.thresholds(10), seed=0)
     >>> for t in range(1000):  # Every seventh label is wrong.
     ...     majority.learn(t % 10, (t % 10 >= 4) != (t % 7 == 0))

@@ -29,7 +29,7 @@ class OracleClassifier(Classifier[None]):
             or any other that minimises under full feedback. By default `ftpl.learner`.
 
     >>> import ftpl
-    >>> from oracles.hypotheses import Hypotheses
+    >>> from oracles import Hypotheses
     >>> classifier = OracleClassifier(Hypotheses.thresholds(10), ftpl.FTPL, seed=0)
     >>> for t in range(1000):  # Every seventh label is wrong.
     ...     classifier.learn(t % 10, (t % 10 >= 4) != (t % 7 == 0))

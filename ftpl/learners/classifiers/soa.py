@@ -24,7 +24,7 @@ class SOA(ConsistentClassifier):
     Attributes:
         dimension: Ldim(H).
 
-    >>> from oracles.hypotheses import Hypotheses
+    >>> from oracles import Hypotheses
     >>> soa = SOA(Hypotheses(np.eye(100)))
     >>> for x in range(100):
     ...     soa.learn(x, x == 83)
