@@ -1,14 +1,16 @@
 """Writing CSV files that are safe to open in a spreadsheet."""
 
+import codecs
 import csv
 import gzip
 import os
 import re
-import shutil
 from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 
 from ftpl.errors import InputError
+from ftpl.files import replacing
 from problems.tables.files import PathLike
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
@@ -21,24 +23,15 @@ def write_csv(path: PathLike, header: Iterable[object], rows: Iterable[Iterable[
     Text that a spreadsheet would run as a formula gets a leading apostrophe. None and NaN become
     empty cells, and a name that ends in `.gz` is gzipped.
     """
-    target = Path(os.path.realpath(path))
-    if target.exists() and not target.is_file():
+    target = Path(path)
+    if os.path.exists(target) and not target.is_file():
         raise InputError(f"cannot write {path}: it is not an ordinary file")
-    draft = target.with_name(f".{os.urandom(8).hex()}.tmp")
-    opener = gzip.open if target.suffix.lower() == ".gz" else open
-    try:
-        with opener(draft, "xt", encoding="utf-8", errors="replace", newline="") as file:
-            writer = csv.writer(file)
-            writer.writerow(map(_cell, header))
-            writer.writerows(map(_cell, row) for row in rows)
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror or error}") from None
-    finally:
-        if draft.exists():
-            draft.unlink()
+    with replacing(target) as file, ExitStack() as stack:
+        packed = target.suffix.lower() == ".gz"
+        sink = stack.enter_context(gzip.GzipFile("", "wb", fileobj=file)) if packed else file
+        writer = csv.writer(codecs.getwriter("utf-8")(sink, "replace"))
+        writer.writerow(map(_cell, header))
+        writer.writerows(map(_cell, row) for row in rows)
 
 
 def _cell(value: object) -> str:
