@@ -1,7 +1,6 @@
 """OR-Tools' solvers behind one call. Each holds a model, and starts from its last solution."""
 
 import math
-from dataclasses import replace
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
@@ -43,16 +42,6 @@ class Engine(Protocol):
         ...
 
 
-def build(model: Model, settings: Settings) -> Engine:
-    """Return a new solver for `model`."""
-    if model.sat is not None:
-        return _Sat(model.sat, settings)
-    # Under a time limit, all the time goes to the solver that is sure to make progress.
-    if model.integer.any() and settings.time_limit is None:
-        return _RelaxationFirst(model, settings)
-    return _Linear(model, settings)
-
-
 def _sat_parameters(settings: Settings, gap: float) -> str:
     # A lone worker proves little without the full relaxation, and Ctrl-C must reach Python.
     return (
@@ -61,7 +50,11 @@ def _sat_parameters(settings: Settings, gap: float) -> str:
     )
 
 
-class _Linear:
+class LinearEngine:
+    """A model of linear rows, in any of the solvers. After a solve, GLOP leaves `duals`."""
+
+    duals: Vector
+
     def __init__(self, model: Model, settings: Settings) -> None:
         self._model, self._settings = model, settings
         self._load()
@@ -91,10 +84,10 @@ class _Linear:
             # Presolve would discard the basis, and cost scaling the digits in which sums differ.
             options.SetIntegerParam(options.PRESOLVE, options.PRESOLVE_OFF)
             scaled = str(bool((np.abs(model.matrix.data) != 1).any())).lower()
+            self._glop = f"cost_scaling: NO_COST_SCALING use_scaling: {scaled}"
+            # Start with the dual simplex, and go on with the primal once only costs change.
             solver.SetSolverSpecificParametersAsString(
-                f"cost_scaling: NO_COST_SCALING use_scaling: {scaled} "
-                # Start with the dual simplex, and go on with the primal once only costs change.
-                "use_dual_simplex: true allow_simplex_algorithm_change: true"
+                f"{self._glop} use_dual_simplex: true allow_simplex_algorithm_change: true"
             )
         else:
             options.SetDoubleParam(options.RELATIVE_MIP_GAP, 0.0)
@@ -102,6 +95,7 @@ class _Linear:
             solver.SetNumThreads(settings.workers)
 
     def minimise(self, objective: Vector, closed: Indices, gap: float) -> tuple[Status, Vector]:
+        """Change the costs and closures that differ from the last solve's, and solve."""
         self._close(set(closed.tolist()))
         solver, variables, name = self._solver, self._variables, self._settings.solver
         changed = np.flatnonzero(objective != self._objective)
@@ -123,12 +117,23 @@ class _Linear:
         response = linear_solver_pb2.MPSolutionResponse()
         solver.FillSolutionResponseProto(response)
         values = list(response.variable_value)
+        self.duals = np.array(response.dual_value)
         proved = code == solver.OPTIMAL
         if gap and name != "glop":
             proved &= _meets(response.objective_value, response.best_objective_bound)
         if name == "cp-sat":  # GLOP keeps its basis, and SCIP its solutions, unasked.
             solver.SetHint(variables, values)
         return Status.OPTIMAL if proved else Status.FEASIBLE, np.array(values)
+
+    def add_column(self, upper: float, rows: Indices, coefficients: Vector) -> None:
+        """Append a continuous variable from 0 to `upper`. It must never be closed."""
+        # Only the primal simplex keeps its basis when columns are added.
+        self._solver.SetSolverSpecificParametersAsString(f"{self._glop} use_dual_simplex: false")
+        variable = self._solver.NumVar(0.0, upper, "")
+        for row, coefficient in zip(rows.tolist(), coefficients.tolist(), strict=True):
+            self._solver.constraint(row).SetCoefficient(variable, coefficient)
+        self._variables.append(variable)
+        self._objective = np.append(self._objective, 0.0)
 
     def _close(self, closed: set[int]) -> None:
         if self._settings.solver == "scip" and self._closed - closed:
@@ -139,27 +144,9 @@ class _Linear:
         self._closed = closed
 
 
-class _RelaxationFirst:
-    """Tries the linear relaxation, which starts warm. A whole optimum of it settles the MIP."""
+class SatEngine:
+    """A CP-SAT model, with whatever constraints it has."""
 
-    def __init__(self, model: Model, settings: Settings) -> None:
-        self._model, self._settings = model, settings
-        relaxed = replace(model, integer=np.zeros_like(model.integer))
-        self._relaxation = _Linear(relaxed, settings._replace(solver="glop"))
-        self._whole: _Linear | None = None
-
-    def minimise(self, objective: Vector, closed: Indices, gap: float) -> tuple[Status, Vector]:
-        status, values = self._relaxation.minimise(objective, closed, 0.0)
-        if status is Status.OPTIMAL:
-            # Rounding must not move any row, however large its coefficients.
-            change = np.where(self._model.integer, np.rint(values) - values, 0.0)
-            if np.abs(np.r_[change, self._model.matrix @ change]).max() < 1e-9:
-                return status, values
-        self._whole = self._whole or _Linear(self._model, self._settings)
-        return self._whole.minimise(objective, closed, gap)
-
-
-class _Sat:
     def __init__(self, text: str, settings: Settings) -> None:
         from ortools.sat.python import cp_model  # It loads pandas, which takes a while.
 
@@ -170,6 +157,7 @@ class _Sat:
             self._solver.parameters.max_time_in_seconds = settings.time_limit
 
     def minimise(self, objective: Vector, closed: Indices, gap: float) -> tuple[Status, Vector]:
+        """Solve with the last solution as a hint."""
         model, solver = self._model.clone() if closed.size else self._model, self._solver
         for j in closed.tolist():
             model.add(model.get_int_var_from_proto_index(j) == 0)

@@ -49,7 +49,16 @@ class Model:
             )
         lower, upper = _limits(self.lower, self.upper, "variable", self.names, self.integer)
         row_lower, row_upper = _limits(self.row_lower, self.row_upper, "constraint", None, False)
-        return replace(self, lower=lower, upper=upper, row_lower=row_lower, row_upper=row_upper)
+        # OR-Tools drops a row without limits, which would shift the numbers of the others.
+        kept = np.isfinite(row_lower) | np.isfinite(row_upper)
+        return replace(
+            self,
+            matrix=self.matrix[kept],
+            row_lower=row_lower[kept],
+            row_upper=row_upper[kept],
+            lower=lower,
+            upper=upper,
+        )
 
     def definition(self) -> tuple[Any, ...]:
         """Return all that fixes the feasible set."""

@@ -9,8 +9,9 @@ from ftpl.decision import Decision
 from ftpl.errors import InfeasibleError, OracleError, TimeLimitError, UnboundedError
 from ftpl.inputs import Indices, Vector
 from ftpl.query import Query
-from oracles.linear.engines import Engine, Status, build
+from oracles.linear.engines import Engine, Status
 from oracles.linear.model import ENDLESS, Model
+from oracles.linear.shortcuts import build
 
 if TYPE_CHECKING:
     from oracles.linear.program import LinearProgram

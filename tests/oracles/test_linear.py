@@ -330,3 +330,24 @@ def test_says_what_is_wrong_with_a_file(tmp_path, capfd, name, content, message)
         LinearProgram.read(tmp_path / name)
     assert name in str(caught.value)
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_wide_lp_stays_optimal_as_its_working_columns_change():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(8, 120)) * (rng.random((8, 120)) < 0.4)
+    limits = rows, rng.choice([-np.inf, 1], 8), rng.choice([np.inf, 1, 3], 8)
+    lower, upper = rng.choice([0, 0, 0, 0, -1, 0.1], 120), rng.choice([2, 5, np.inf], 120)
+    state = LinearProgram(constraints=limits, bounds=(lower, upper)).solver_state()
+    outcomes = set()
+    for turn in range(40):
+        costs = rng.uniform(-0.1 * (turn % 3 == 2), 1, 120)
+        mask = (rng.random(120) > 0.3) | (lower != 0) if turn % 5 == 4 else None
+        top = upper if mask is None else np.where(mask, upper, 0)
+        expected = milp(costs, constraints=limits, bounds=(lower, top))
+        outcomes.add(expected.success)
+        if expected.success:
+            assert state.answer(Query(Sum.of(costs), mask)).x == pytest.approx(expected.x, abs=1e-8)
+        else:
+            with pytest.raises(ftpl.UnboundedError):
+                state.answer(Query(Sum.of(costs), mask))
+    assert outcomes == {True, False}
