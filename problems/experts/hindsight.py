@@ -58,9 +58,9 @@ def most_likely(forecasts: Vector, outcomes: Vector) -> Vector:
 
     chances = np.vstack([forecasts[outcomes > 0], 1 - forecasts[outcomes < 1]])
     counts = np.append(outcomes[outcomes > 0], 1 - outcomes[outcomes < 1]) / outcomes.size
-    # At the optimum no row's chance is below its floor. There the logarithm is continued by its
-    # tangent, which keeps the slopes moderate at the corners that a line search tries.
-    floors = np.maximum(counts * chances.max(axis=1), np.finfo(float).tiny)
+    # At the optimum each row's chance is at least twice its floor. Below the floor the logarithm
+    # is continued by its tangent, which keeps slopes moderate at the corners that a search tries.
+    floors = np.maximum(counts * chances.max(axis=1) / 2, np.finfo(float).tiny)
 
     def objective(v: Vector) -> tuple[float, Vector]:
         mixed = chances @ v
@@ -68,9 +68,13 @@ def most_likely(forecasts: Vector, outcomes: Vector) -> Vector:
         return v.sum() - counts @ (np.log(held) + mixed / held - 1), 1 - (counts / held) @ chances
 
     n = forecasts.shape[1]
-    options = {"ftol": 0, "gtol": 1e-10}
-    start, bounds = np.full(n, 1 / n), [(0, None)] * n
-    return _normalised(minimize(objective, start, jac=True, bounds=bounds, options=options).x)
+    options = {"ftol": 1e-14, "gtol": 1e-8, "maxls": 100}
+    weights, least = np.full(n, 1 / n), np.inf
+    # The search can stall beside a floor, so it starts afresh until that stops helping.
+    while (value := objective(weights)[0]) < least - 1e-12:
+        answer = minimize(objective, weights, jac=True, bounds=[(0, None)] * n, options=options)
+        weights, least = _normalised(answer.x), value
+    return weights
 
 
 def _in_units(errors: Vector) -> tuple[Vector, Vector]:

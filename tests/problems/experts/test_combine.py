@@ -85,6 +85,12 @@ def test_an_expert_who_is_certain_and_wrong_does_little_harm():
     assert summary["best_mix"]["mean_loss"] < summary["best_expert"]["mean_loss"]
 
 
+def test_the_best_mix_of_certain_experts_matches_a_single_frequency():
+    for frequency in (1e-4, 0.002, 0.03, 0.3, 0.99):
+        mix = combine([[0, 0, 1]], [frequency], loss="log").best_mix
+        assert mix[2] == pytest.approx(frequency, rel=1e-3)
+
+
 @pytest.mark.parametrize("loss", ["squared", "absolute"])
 @pytest.mark.parametrize("scale", [2.0**-100, 2.0**100])
 def test_the_unit_does_not_matter(loss, scale):
