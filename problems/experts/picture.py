@@ -6,13 +6,17 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ftpl.inputs import Indices, Vector
+
 if TYPE_CHECKING:
     from problems.experts.result import Combination
 
 # Beyond this many experts, the lightest share one band.
 _BANDS = 9
-# A longer table has its weights averaged over runs of rows, to about this many points.
-_POINTS = 1000
+# A longer table is drawn as means over runs of rows, with at most this many runs.
+_POINTS = 400
+# These differ from the colours of the first few experts.
+_RIVAL_COLOURS = ("darkmagenta", "0.6", "black")
 
 
 def draw(result: "Combination", figure: Figure | None) -> Figure:
@@ -22,40 +26,37 @@ def draw(result: "Combination", figure: Figure | None) -> Figure:
 
         figure = pyplot.figure(figsize=(9, 8), layout="constrained")
     top, middle, bottom = figure.subplots(3, sharex=True)
-    rows = np.arange(1, result.forecasts.size + 1)
-
-    low, high = np.fmin.reduce(result.advice, axis=1), np.fmax.reduce(result.advice, axis=1)
-    marks = [
-        top.fill_between(rows, low, high, color="0.8", linewidth=0),
-        *top.plot(rows, result.forecasts, linewidth=1),
-        *top.plot(rows, result.outcomes, "k.", markersize=3),
-    ]
-    _legend(top, marks, ["range of the experts", "combination", "outcome"])
-    top.set_ylabel(str(result.target), parse_math=False)
-
-    _draw_weights(middle, result)
-
-    excess = result._excess()
-    curves = [bottom.plot(rows[result.scored], curve)[0] for curve in excess.values()]
-    bottom.axhline(0, color="grey", linestyle=":", linewidth=1)
-    _legend(
-        bottom, curves, [f"best expert, {result.best_expert}", "plain average", "best fixed mix"]
-    )
-    loss = result.combiner._loss.name
-    bottom.set(xlabel="row", ylabel=f"total {loss} loss less the rival's\n(below 0 is better)")
+    bottom.set(xlabel="row")
+    rows = np.flatnonzero(~np.isnan(result.forecasts))
+    if rows.size:
+        starts = np.arange(0, rows.size, -(-rows.size // _POINTS))
+        _draw_forecasts(top, result, rows, starts)
+        _draw_weights(middle, result, rows, starts)
+        _draw_rivals(bottom, result)
     return figure
 
 
-def _draw_weights(axes: Axes, result: "Combination") -> None:
-    rows = np.flatnonzero(~np.isnan(result.forecasts))
-    axes.set(ylabel="weight", ylim=(0, 1))
-    axes.margins(x=0.01)
-    if not rows.size:
-        return
-    starts = np.arange(0, rows.size, -(-rows.size // _POINTS))
-    sizes = np.diff(starts, append=rows.size)
-    bands = np.add.reduceat(result.weights[rows], starts).T / sizes
-    names = list(map(str, result.experts))
+def _means(values: Vector, starts: Indices) -> Vector:
+    """Average the values that are known, over the runs of rows that begin at `starts`."""
+    counts = np.add.reduceat(1.0 * ~np.isnan(values), starts)
+    return np.add.reduceat(np.nan_to_num(values), starts) / np.where(counts, counts, np.nan)
+
+
+def _draw_forecasts(axes: Axes, result: "Combination", rows: Indices, starts: Indices) -> None:
+    x, advice = _means(rows.astype(float) + 1, starts), result.advice[rows]
+    low, high = (_means(end(advice, axis=1), starts) for end in (np.nanmin, np.nanmax))
+    marks = [
+        axes.fill_between(x, low, high, color="0.8", linewidth=0),
+        *axes.plot(x, _means(result.forecasts[rows], starts), linewidth=1),
+        *axes.plot(x, _means(result.outcomes[rows], starts), "k.", markersize=3),
+    ]
+    _legend(axes, marks, ["range of the experts", "combination", "outcome"])
+    averaged = f"\n(means of {starts[1]:,} rows)" if starts.size < rows.size else ""
+    axes.set_ylabel(f"{result.target}{averaged}", parse_math=False)
+
+
+def _draw_weights(axes: Axes, result: "Combination", rows: Indices, starts: Indices) -> None:
+    bands, names = _means(result.weights[rows], starts).T, list(map(str, result.experts))
     if len(names) > _BANDS + 1:
         order = np.argsort(-bands.sum(axis=1))
         heavy, light = np.sort(order[:_BANDS]), order[_BANDS:]
@@ -64,6 +65,19 @@ def _draw_weights(axes: Axes, result: "Combination") -> None:
     edges = np.append(rows[starts] + 0.5, rows[-1] + 1.5)
     stack = axes.stackplot(edges, np.column_stack([bands, bands[:, -1]]), step="post", alpha=0.85)
     _legend(axes, stack[::-1], names[::-1])
+    axes.set(ylabel="weight", ylim=(0, 1), xlim=(edges[0], edges[-1]))
+
+
+def _draw_rivals(axes: Axes, result: "Combination") -> None:
+    x = np.flatnonzero(result.scored) + 1
+    curves = [
+        axes.plot(x, curve, color=colour, linewidth=1.2)[0]
+        for curve, colour in zip(result._excess().values(), _RIVAL_COLOURS, strict=True)
+    ]
+    axes.axhline(0, color="grey", linestyle=":", linewidth=1)
+    _legend(axes, curves, [f"best expert, {result.best_expert}", "plain average", "best fixed mix"])
+    loss = result.combiner._loss.name
+    axes.set_ylabel(f"total {loss} loss less the rival's\n(below 0 is better)")
 
 
 def _legend(axes: Axes, marks: list[Any], names: list[str]) -> None:
