@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from ftpl.adapter import as_oracle as as_oracle
     from ftpl.checkpoint.store import load as load
     from ftpl.checkpoint.store import save as save
+    from ftpl.checks.learner import check_learner as check_learner
+    from ftpl.checks.oracle import check_oracle as check_oracle
     from ftpl.decision import Decision as Decision
     from ftpl.domains.ball import Ball as Ball
     from ftpl.domains.box import Box as Box
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from ftpl.errors import OracleError as OracleError
     from ftpl.errors import TimeLimitError as TimeLimitError
     from ftpl.errors import UnboundedError as UnboundedError
+    from ftpl.evaluation.comparison import compare as compare
     from ftpl.evaluation.replay import play as play
     from ftpl.evaluation.result import Result as Result
     from ftpl.learners.arms.exp3 import Exp3 as Exp3
@@ -56,12 +59,15 @@ else:
         {
             "adapter": "as_oracle",
             "checkpoint.store": "load save",
+            "checks.learner": "check_learner",
+            "checks.oracle": "check_oracle",
             "decision": "Decision",
             "domains.ball": "Ball",
             "domains.box": "Box",
             "domains.simplex": "Simplex",
             "errors": "CheckpointError ConformanceError FtplError InfeasibleError "
             "InputError OracleError TimeLimitError UnboundedError",
+            "evaluation.comparison": "compare",
             "evaluation.replay": "play",
             "evaluation.result": "Result",
             "learners.arms.exp3": "Exp3",

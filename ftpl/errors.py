@@ -26,7 +26,7 @@ class UnboundedError(OracleError, ValueError):
 
 
 class TimeLimitError(OracleError):
-    """The solver ran out of time before it had any feasible decision."""
+    """A solver or a search used up its time or its budget before it had an answer."""
 
 
 class CheckpointError(InputError):

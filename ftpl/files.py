@@ -14,6 +14,7 @@ from ftpl.errors import InputError
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Give a file that takes the place of `path` once it is complete and on disk."""
+    check_writable([path])
     target = path.resolve()
     draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.tmp")
     try:
@@ -38,7 +39,7 @@ def check_writable(outputs: Iterable[Path | None], inputs: Iterable[Path | None]
         target = path.resolve()
         if target in taken:
             raise InputError(f"cannot write {path}: this run uses that file for something else")
-        if target.is_dir() or not target.parent.is_dir():
+        if (target.exists() and not target.is_file()) or not target.parent.is_dir():
             raise InputError(f"cannot write {path}: it must name a file in a folder that exists")
         if not os.access(target.parent, os.W_OK):
             raise InputError(f"cannot write {path}: its folder is read-only")

@@ -90,11 +90,12 @@ def open_coordinates(learner: Learner, row: Any, number: int) -> Mask | None:
     return np.asarray(~closed)
 
 
-def shown(learner: Learner, decision: Decision, row: Any) -> Any:
+def shown(learner: Any, decision: Decision, row: Any) -> Any:
     """Return the part of a row that the learner's feedback lets it see."""
-    if learner.feedback == "full":
+    feedback = getattr(learner, "feedback", "full")
+    if feedback == "full":
         return row
     own = row[decision.indices]
-    if learner.feedback == "semi":
+    if feedback == "semi":
         return own
     return np.ma.masked if np.ma.is_masked(own) else float(np.dot(own, decision.values))

@@ -11,8 +11,6 @@ from ftpl.state import Stateful
 
 # The covariance covers at most this many coordinates, the most recently used.
 MAX_TRACKED = 600
-# Before any data, a coordinate's factor is this uncertain relative to the common level.
-PRIOR_SPREAD = 0.3
 # Every so many rounds the belief moves a little towards the prior, so that it can follow a drift.
 _RELAX_EVERY, _RELAX_SHARE = 50, 0.02
 # The noise in a total is estimated over about this many rounds.
@@ -29,12 +27,13 @@ class Kalman(Stateful):
 
     _saved = "rounds unit noise tracked used_in mean root"
 
-    def __init__(self, nominal: Vector, sizes: Vector) -> None:
-        self.nominal, self.sizes = nominal, sizes
+    def __init__(self, nominal: Vector, sizes: Vector, spread: float) -> None:
+        """`spread` is the prior deviation of a cost, relative to the typical cost of its size."""
+        self.nominal, self.sizes, self.spread = nominal, sizes, spread
         self.rounds = 0
         # The typical cost in units of `sizes`, and the variance of one cost in units of that.
         self.unit = 0.0
-        self.noise = PRIOR_SPREAD**2
+        self.noise = self.spread**2
         self.tracked, self.used_in = np.zeros(0, np.int64), np.zeros(0, np.int64)
         self.mean: Vector = np.zeros(1)
         self.root: Any = np.ones((1, 1))
@@ -94,7 +93,7 @@ class Kalman(Stateful):
                 np.pad(self.mean, (0, new.size)),
                 np.pad(self.root, (0, new.size)),
             )
-            self.root[-new.size :, -new.size :] = PRIOR_SPREAD * np.eye(new.size)
+            self.root[-new.size :, -new.size :] = self.spread * np.eye(new.size)
         order = np.argsort(self.tracked)
         return order[np.searchsorted(self.tracked, indices, sorter=order)]
 
@@ -105,7 +104,7 @@ class Kalman(Stateful):
 
     def _relax(self) -> None:
         covariance = (1 - _RELAX_SHARE) * self.root @ self.root.T
-        covariance[np.diag_indices(self.mean.size)] += _RELAX_SHARE * PRIOR_SPREAD**2
+        covariance[np.diag_indices(self.mean.size)] += _RELAX_SHARE * self.spread**2
         self.root = np.linalg.cholesky(covariance)
         self.mean = np.r_[self.mean[0], self.mean[1:] * (1 - _RELAX_SHARE) ** 0.5]
 

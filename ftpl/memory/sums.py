@@ -1,5 +1,6 @@
 """Plain and discounted sums of cost vectors."""
 
+import math
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -66,7 +67,7 @@ class Sum(Stateful):
         A jumpy sum needs long-standing lows, since one coordinate under its floor lowers the ratio
         for all. A smooth sum is its own best floor.
         """
-        return min(1.0, 1 / (1024 * (1.0 - self.discount) ** 1.5))
+        return 1 / max(1.0, 1024 * math.pow(1.0 - self.discount, 1.5))
 
     def renew_floor(self) -> None:
         """Take a new floor if there is none, or if the present one has worn out."""

@@ -4,28 +4,26 @@ from collections.abc import Sequence
 
 import typer
 
+from problems.cli.classify import classify
+from problems.cli.demo import demo
+from problems.cli.equilibrium import equilibrium
+from problems.cli.experts import experts
+from problems.cli.info import info
+from problems.cli.route import route
+from problems.cli.run import run
 from problems.cli.terminal import guarded, show_notices
 
-COMMANDS = ("demo", "route", "run", "experts", "classify", "equilibrium", "info")
-
 app = typer.Typer(
+    name="ftpl",
     help="Online learning with any offline optimiser. Start with: ftpl demo",
+    callback=show_notices,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-
-@app.callback()
-def _root() -> None:
-    show_notices()
-
-
-for _name in COMMANDS:
-    if __import__("importlib.util").util.find_spec(f"problems.cli.{_name}"):
-        _module = __import__("importlib").import_module(f"problems.cli.{_name}")
-        app.command(_name)(guarded(getattr(_module, _name)))
+for _command in (demo, route, run, experts, classify, equilibrium, info):
+    app.command()(guarded(_command))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

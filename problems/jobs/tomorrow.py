@@ -1,7 +1,7 @@
 """What is known about the next round: closures and a forecast."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
@@ -10,8 +10,11 @@ import numpy as np
 from ftpl.errors import InputError
 from ftpl.inputs import Mask, Vector
 from problems.jobs.subject import Subject
-from problems.tables.names import FROM, TO, fold, quoted
-from problems.tables.table import read_table
+from problems.tables.names import FROM, TO, find_role, fold, quoted, role_key
+from problems.tables.sheet import Sheet
+
+_ENDS = frozenset(map(role_key, (*FROM, *TO)))
+_LIST_HEADINGS = ("closed", "edge", "id", "name", "variable")
 
 
 def read_closures(subject: Subject, given: Iterable[str]) -> Mask:
@@ -32,7 +35,7 @@ def read_closures(subject: Subject, given: Iterable[str]) -> Mask:
             parts = [text] if find(text) else text.replace(";", ",").split(",")
             listed = [(part.strip(), "--closed") for part in parts if part.strip()]
         else:
-            listed = list(_listed_in(Path(text), lambda name: bool(find(name))))
+            listed = list(_listed_in(Path(text)))
         for name, where in listed:
             if not (found := find(name)):
                 raise InputError(
@@ -51,19 +54,15 @@ def read_forecast(subject: Subject, path: Path) -> Vector:
     return rows[0].costs
 
 
-def _listed_in(path: Path, known: Callable[[str], bool]) -> Iterator[tuple[str, str]]:
+def _listed_in(path: Path) -> Iterator[tuple[str, str]]:
     """Yield the names in a `from,to` table or a list, each with its place."""
     if not path.stat().st_size:
         return
-    table = read_table(path)
-    tail, head = table.find_any(FROM), table.find_any(TO)
+    sheet = Sheet(path, lambda cells: sum(role_key(cell) in _ENDS for cell in cells), whole=True)
+    tail, head = (find_role(sheet.columns, role, path) for role in (FROM, TO))
+    rows = [(line, sheet.cells(line, record, pad=True)) for line, record in sheet.records()]
     if tail is not None and head is not None:
-        names = [f"{a}->{b}" for a, b in zip(table.text(tail), table.text(head), strict=True)]
-    else:
-        names = table.text(0)
-        # The first row is a heading only if it names nothing, and looks like no edge.
-        if known(table.columns[0]) or "->" in table.columns[0]:
-            yield from ((name, str(path)) for name in table.columns)
-        elif len(table.columns) > 1:
-            raise InputError(f"{path} must have the columns from and to, or one column of names")
-    yield from ((name, table.where(row)) for row, name in enumerate(names))
+        rows = [(line, [f"{cells[tail]}->{cells[head]}"]) for line, cells in rows]
+    elif sheet.headed and fold(sheet.columns[0]) not in _LIST_HEADINGS:
+        rows.insert(0, (sheet.line, sheet.columns))
+    yield from ((name, sheet.where(line)) for line, cells in rows for name in cells if name)

@@ -97,11 +97,15 @@ class Network:
 
     def cost_table(self, path: PathLike, *, partial: bool = False) -> CostTable:
         """Open a table of this network's costs, whose edges go by `from->to` or by id."""
-        aliases: list[Sequence[str]] = [self.edge_ids] if self.edge_ids else []
-        if not self.graph.directed:
-            aliases.append([f"{b}->{a}" for a, b in zip(self.tails, self.heads, strict=True)])
-        names = self.graph.edge_names
+        names, *aliases = self.edge_namings()
         return CostTable(path, self.graph.dim, names, aliases=aliases, partial=partial)
+
+    def edge_namings(self) -> list[Sequence[str]]:
+        """Return the edges as `from->to`, by id if they have ids, and reversed if undirected."""
+        namings = [self.graph.edge_names, *filter(None, [self.edge_ids])]
+        if not self.graph.directed:
+            namings.append([f"{b}->{a}" for a, b in zip(self.tails, self.heads, strict=True)])
+        return namings
 
     def connectivity(self) -> tuple[int, int]:
         """Return the number of strongly connected components, and the nodes in the largest."""

@@ -49,7 +49,7 @@ class Trips(Subject):
 
     def namings(self) -> list[Sequence[str]]:
         """Return `from->to`, its reverse where edges have no direction, and any edge ids."""
-        return [self.network.graph.edge_names, *filter(None, [self.network.edge_ids])]
+        return self.network.edge_namings()
 
     def simulate(self, kinds: str | None, rounds: int, seed: int) -> Iterator[Vector]:
         """Return simulated traffic. `kinds` has effects or "adversarial", with commas between."""

@@ -72,4 +72,7 @@ class Geometry:
         if self._upward and kind not in noise.TWO_SIDED:
             mean = {noise.UNIFORM: 0.5, noise.EXPONENTIAL: 1.0}.get(kind) or tilted_mean(tilt)
             kappa = min(kappa, mean * widths.top(self.size))
+        if self._binary and kind == noise.GAUSSIAN:
+            log_count = min(self._dim * math.log(2), self.size * math.log1p(self._dim))
+            kappa = min(kappa, widths.top(1) * math.sqrt(2 * self._diameter * log_count))
         return kappa

@@ -11,7 +11,7 @@ from ftpl.errors import InputError
 from ftpl.inputs import Seed, finite_vector
 from ftpl.learners.ledger import Turn
 from ftpl.learners.partial.base import PartialLearner
-from ftpl.memory.kalman import PRIOR_SPREAD, Kalman
+from ftpl.memory.kalman import Kalman
 from ftpl.memory.sums import Sum
 from ftpl.memory.widths import Widths
 from ftpl.noise import GAUSSIAN, UNIFORM, Noise, perturb, split
@@ -19,6 +19,8 @@ from ftpl.query import Query
 
 # Draws have half the belief's variance. With all of it, many coordinates mean endless exploring.
 _TEMPERATURE = math.sqrt(0.5)
+# How far a cost is expected to be from its guess, with nominal costs and without any.
+_SPREAD, _BLIND_SPREAD = 0.3, 1.0
 
 
 class Thompson(PartialLearner):
@@ -50,15 +52,11 @@ class Thompson(PartialLearner):
         self._sign = -1.0 if self.maximize or self.oracle.maximizes else 1.0
         self._either_sign = bool(self.oracle.signed)
         if nominal is None or not nominal.any():
-            self._start, self._memory = (
-                np.full(dim, self._sign),
-                Kalman(np.zeros(dim), np.ones(dim)),
-            )
+            self._start = np.full(dim, self._sign)
+            self._memory = Kalman(np.zeros(dim), np.ones(dim), _BLIND_SPREAD)
         else:
-            self._start, self._memory = (
-                nominal,
-                Kalman(nominal, Widths.fitting(abs(nominal)).values),
-            )
+            self._start = nominal
+            self._memory = Kalman(nominal, Widths.fitting(abs(nominal)).values, _SPREAD)
             self._either_sign |= bool((self._sign * nominal < 0).any())
         self._drawn = Sum(dim, 0.0)
         self._solver = self.oracle.solver_state()
@@ -70,7 +68,7 @@ class Thompson(PartialLearner):
         )
         level, tracked = belief.draw(normals)
         # The other coordinates get uniform noise of the prior's spread, drawn as they are touched.
-        reach = math.sqrt(3) * _TEMPERATURE * PRIOR_SPREAD * (belief.unit or 1.0)
+        reach = math.sqrt(3) * _TEMPERATURE * belief.spread * (belief.unit or 1.0)
         centre = belief.nominal + level * belief.sizes if belief.unit else self._start
         widths = self._sign * belief.sizes
         base = centre - reach * widths

@@ -1,0 +1,170 @@
+"""Running pure functions on a Dask cluster, with a limit on every wait for the cluster itself."""
+
+import logging
+import pickle
+import threading
+import time
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from concurrent import futures
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from ftpl.errors import FtplError, InputError
+
+# How long a scheduler may stay silent, and how long it may have no worker.
+ANSWER_SECONDS = 10.0
+WORKER_SECONDS = 30.0
+_POLL_SECONDS = 0.5
+
+
+@contextmanager
+def connected(scheduler: Any) -> Iterator["Cluster"]:
+    """Reach a scheduler by its address, its cluster object, or a client, which is left open."""
+    try:
+        import distributed
+    except ImportError:
+        raise InputError(
+            'a scheduler needs the dask extra: run pip install ".[dask]" in the clone'
+        ) from None
+    borrowed = isinstance(scheduler, distributed.Client)
+    if borrowed and (scheduler.status != "running" or scheduler.asynchronous):
+        raise InputError("the Dask client must be open, and not asynchronous")
+    cluster = Cluster(scheduler if borrowed else _client(scheduler))
+    try:
+        yield cluster
+    finally:
+        cluster.release()
+        if not borrowed:
+            with suppress(OSError):
+                cluster.client.close(timeout=ANSWER_SECONDS / 5)
+
+
+def _client(scheduler: Any) -> Any:
+    from distributed import Client
+
+    address = getattr(scheduler, "scheduler_address", scheduler)
+    example = "such as tcp://127.0.0.1:8786"
+    # Given no address, Dask would start a cluster of its own.
+    if not isinstance(address, str) or not address.strip():
+        raise InputError(f"the scheduler must be an address {example}, got {scheduler!r}")
+    target = address.strip() if address is scheduler else scheduler
+    try:
+        return Client(target, timeout=ANSWER_SECONDS, set_as_default=False)
+    except OSError:
+        raise FtplError(
+            f"no Dask scheduler answered at {address} within {ANSWER_SECONDS:g} s"
+        ) from None
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise InputError(
+            f"cannot use {address!r} as a scheduler's address, {example} ({error})"
+        ) from None
+
+
+class Cluster:
+    """Tasks whose inputs all stay with the scheduler, so that any of them can be run again.
+
+    Values travel as bytes. Each task therefore has a copy of its own, and only the workers need
+    ftpl and the user's modules.
+    """
+
+    def __init__(self, client: Any) -> None:
+        self.client, self._address = client, client.scheduler.address
+        self._futures: weakref.WeakSet[Any] = weakref.WeakSet()
+
+    def threads(self) -> int:
+        """Return how many tasks the workers can run at once, waiting until there is a worker."""
+        started, told = time.monotonic(), False
+        while not (threads := self._threads_now()):
+            if time.monotonic() - started > WORKER_SECONDS:
+                raise FtplError(
+                    f"the Dask scheduler at {self._address} has had no worker for "
+                    f"{WORKER_SECONDS:g} s; start one with: dask worker {self._address}"
+                )
+            if not told:
+                logging.getLogger("ftpl").info(f"Waiting up to {WORKER_SECONDS:g} s for a worker.")
+                told = True
+            time.sleep(_POLL_SECONDS)
+        return threads
+
+    def share(self, value: Any) -> Any:
+        """Send a value once, and return a handle that any number of tasks can take."""
+        return self._submit(bytes, _pickled(value))
+
+    def submit(self, function: Callable[..., Any], shared: Sequence[Any], own: Any) -> Any:
+        """Start `function(*values, own)`, where the values are those of the handles `shared`."""
+
+        def ftpl_task(*parts: bytes) -> Any:  # Being local, it is sent by value.
+            *values, (call, last) = map(pickle.loads, parts)
+            return call(*values, last)
+
+        return self._submit(ftpl_task, *shared, _pickled((function, own)))
+
+    def results(self, tasks: Sequence[Any]) -> list[Any]:
+        """Wait for tasks. If any fail, raise what the first of them in order raised."""
+        from distributed import KilledWorker
+
+        gathered: futures.Future[list[Any]] = futures.Future()
+
+        def gather() -> None:
+            try:
+                gathered.set_result([task.result() for task in tasks])
+            except BaseException as error:
+                gathered.set_exception(error)
+
+        # Dask would wait for ever on a cluster that has emptied, so this thread keeps watch.
+        threading.Thread(target=gather, daemon=True).start()
+        while not futures.wait([gathered], _POLL_SECONDS).done:
+            self.threads()
+        try:
+            return gathered.result()
+        except KilledWorker:
+            raise FtplError(
+                "one task was running on several Dask workers in turn as they died; "
+                "they may need more memory"
+            ) from None
+        except ImportError as error:
+            raise FtplError(
+                f"a Dask worker lacks code that this run uses ({error}); install it there"
+            ) from error
+        except futures.CancelledError:
+            raise self._lost() from None
+
+    def release(self) -> None:
+        """Let the cluster drop all tasks and values, finished or not."""
+        for future in list(self._futures):
+            future.release()
+
+    def _submit(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        import dask
+
+        if self.client.status != "running":
+            raise self._lost()
+        # Dask's advice for a large value is to scatter it, but then it dies with its worker.
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 PB"}):
+            future = self.client.submit(function, *arguments, pure=False)
+        self._futures.add(future)
+        return future
+
+    def _threads_now(self) -> int:
+        if self.client.status == "running":
+            with suppress(OSError):
+                return int(sum(self.client.nthreads(callback_timeout=ANSWER_SECONDS).values()))
+        raise self._lost()
+
+    def _lost(self) -> FtplError:
+        return FtplError(
+            f"the Dask scheduler at {self._address} stopped answering, or cancelled the work"
+        )
+
+
+def _pickled(value: Any) -> bytes:
+    import cloudpickle
+
+    try:
+        return bytes(cloudpickle.dumps(value))
+    except (TypeError, ValueError, pickle.PicklingError) as error:
+        raise InputError(
+            f"what goes to a cluster must be picklable ({error}); create such objects inside "
+            "the function that uses them"
+        ) from error
