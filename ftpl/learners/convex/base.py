@@ -79,11 +79,15 @@ class ConvexLearner(FullLearner):
             return decision, memory.in_users_sign(cost)
         if len(history.functions) < history.count or memory.never_closed is not None:
             return None, None
-        history.verify()
         past = 0.0 if memory._past is None else memory._past
-        total = partial(summed, memory.total.values - past - history.slopes, history.functions)
-        best = minimize(total, domain, domain.center)
-        return Decision(best), memory.in_users_sign(total(best)[0])
+        return self._best_for(memory.total.values - past - history.slopes, history.functions)
+
+    def _best_for(self, linear: Vector, functions: list[Function]) -> tuple[Decision, float | None]:
+        assert isinstance(self.oracle, Domain)
+        self._history.verify()
+        total = partial(summed, linear, functions)
+        best = minimize(total, self.oracle, self.oracle.center)
+        return Decision(best), self._memory.in_users_sign(total(best)[0])
 
     def _replay(self, costs: Any) -> Result | None:
         """Play a stream that starts with a loss function."""
@@ -100,15 +104,19 @@ class ConvexLearner(FullLearner):
     def _play_functions(self, rows: Iterator[Any]) -> Result:
         counts = ("switches", "oracle_calls", "inexact_calls")
         before, fresh, losses = [getattr(self, name) for name in counts], not self.rounds, []
+        linear, earlier = np.zeros(self.oracle.dim), len(self._history.functions)
         for row in rows:
             self.decide()
             self.observe(row)
             losses.append(self._last_loss)
-        best, total = self._hindsight() if fresh else (None, None)
+            if not callable(row):
+                linear += self._memory.last.values
+        functions = self._history.functions[earlier:]
+        best, total = self._best_for(linear, functions)
         best_losses = None
-        if best is not None and self._history.count == len(losses):
+        if len(functions) == len(losses):
             sign = -1.0 if self.maximize else 1.0
-            best_losses = sign * np.array([f.value(best.x) for f in self._history.functions])
+            best_losses = sign * np.array([function.value(best.x) for function in functions])
         return Result(
             losses=np.array(losses),
             best_fixed=total,

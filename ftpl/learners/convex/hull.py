@@ -44,8 +44,9 @@ class HullLeader(Leader):
     The tuned strength is sum(delta_t) / reach, where the reach is half the greatest squared
     distance of an answer from the first. It is 0, and this is FTL, until the leader first changes.
 
-    The anchor is a corner below all decisions, so that a query is never less than C, and an oracle
-    that needs non-negative costs gets them. For one that maximises it is a corner above them.
+    The anchor starts at the origin or, where the strength is tuned and the oracle is not binary,
+    at the first decision. Unless the oracle is signed, it is kept below all decisions met, so that
+    a query is never less than C. For an oracle that maximises it is kept above them.
     """
 
     _saved = "_weights _x _offset _anchor _first _reach _gap _gaps _charges _stale"
@@ -118,7 +119,10 @@ class HullLeader(Leader):
     def bound(self, best: Callable[[], Decision | None]) -> float | None:
         if self._range == math.inf:
             return None
-        return self._charges + self.strength * self._range + self._gap
+        widest = self._range
+        if self._tuning.rate and not self._oracle.binary and self._first is not None:
+            widest = (math.sqrt(2.0 * widest) + length(self._first)) ** 2 / 2.0
+        return self._charges + self.strength * widest + self._gap
 
     def forget_decisions(self) -> None:
         self._atoms, self._weights, self._stale = [], [], True
@@ -148,7 +152,10 @@ class HullLeader(Leader):
             atoms, weights = [Atom.of(turn.ask(self._solver, Query(cold, available)))], np.ones(1)
             calls = calls - 1 if strength else 0
         first = atoms[0].decision.x if self._first is None else self._first
-        anchor = first if self._anchor is None else self._anchor
+        anchor = self._anchor
+        if anchor is None:
+            outside = first * self._side < 0
+            anchor = np.where(outside, first, 0.0) if self._tuning.rate else first
         reach, squares = self._reach, dot(first, first)
 
         def solve(gradient: Vector) -> Decision:

@@ -101,7 +101,7 @@ class _Search:
                     break
                 trust = min(0.1, 30 * trust)
             record.append(self.value)
-            if len(record) > patience and record[-patience] - self.value < _SOUGHT * variation:
+            if len(record) > patience and record[-patience] - self.value < _ENOUGH * variation:
                 break
             kept = np.sort(model.argsort()[-patience:])
             slope = gradient / variation * radius
