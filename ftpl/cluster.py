@@ -8,9 +8,11 @@ import weakref
 from collections.abc import Callable, Iterator, Sequence
 from concurrent import futures
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from ftpl.errors import FtplError, InputError
+
+T = TypeVar("T")
 
 # How long a scheduler may stay silent, and how long it may have no worker.
 ANSWER_SECONDS = 10.0
@@ -49,8 +51,10 @@ def _client(scheduler: Any) -> Any:
     if not isinstance(address, str) or not address.strip():
         raise InputError(f"the scheduler must be an address {example}, got {scheduler!r}")
     target = address.strip() if address is scheduler else scheduler
+    # Dask's own limit does not cover a port that accepts the connection and then says nothing.
+    attempt = _in_background(lambda: Client(target, timeout=ANSWER_SECONDS, set_as_default=False))
     try:
-        return Client(target, timeout=ANSWER_SECONDS, set_as_default=False)
+        return attempt.result(ANSWER_SECONDS)
     except OSError:
         raise FtplError(
             f"no Dask scheduler answered at {address} within {ANSWER_SECONDS:g} s"
@@ -104,16 +108,8 @@ class Cluster:
         """Wait for tasks. If any fail, raise what the first of them in order raised."""
         from distributed import KilledWorker
 
-        gathered: futures.Future[list[Any]] = futures.Future()
-
-        def gather() -> None:
-            try:
-                gathered.set_result([task.result() for task in tasks])
-            except BaseException as error:
-                gathered.set_exception(error)
-
+        gathered = _in_background(lambda: [task.result() for task in tasks])
         # Dask would wait for ever on a cluster that has emptied, so this thread keeps watch.
-        threading.Thread(target=gather, daemon=True).start()
         while not futures.wait([gathered], _POLL_SECONDS).done:
             self.threads()
         try:
@@ -156,6 +152,20 @@ class Cluster:
         return FtplError(
             f"the Dask scheduler at {self._address} stopped answering, or cancelled the work"
         )
+
+
+def _in_background(function: Callable[[], T]) -> futures.Future[T]:
+    """Call `function` on a thread that, unlike an executor's, cannot keep the program alive."""
+    outcome: futures.Future[T] = futures.Future()
+
+    def call() -> None:
+        try:
+            outcome.set_result(function())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=call, daemon=True).start()
+    return outcome
 
 
 def _pickled(value: Any) -> bytes:

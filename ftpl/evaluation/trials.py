@@ -1,0 +1,155 @@
+"""The runs of a comparison, each of which depends on its learner and its seed alone."""
+
+import copy
+import inspect
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from ftpl.domains.simplex import Simplex
+from ftpl.errors import FtplError, InputError
+from ftpl.evaluation.replay import play
+from ftpl.inputs import rows_of, whole_number
+from ftpl.learners.base import Learner
+from ftpl.oracle import Oracle
+
+FIGURES = (
+    "total",
+    "regret",
+    "bound",
+    "best_fixed",
+    "switches",
+    "oracle_calls",
+    "inexact_calls",
+    "rounds",
+)
+MAX_STREAM_BYTES = 2**30
+# What a kept row takes besides its numbers.
+_ROW_BYTES = 128
+_ONE_AT_A_TIME = threading.Lock()
+
+
+class Trials:
+    """Checks the arguments of `compare` before any run starts, and plays the runs.
+
+    Attributes:
+        thread_safe: whether no learner calls a solver of the user's.
+    """
+
+    def __init__(
+        self,
+        makers: Mapping[str, Callable[..., Learner]],
+        oracle: Oracle,
+        costs: Any,
+        rounds: int | None,
+        maximize: bool,
+    ) -> None:
+        if not isinstance(makers, Mapping) or not makers:
+            raise InputError('compare takes a dict of learners first, such as {"FTL": ftpl.FTL}')
+        self._makers, self.oracle = dict(makers), oracle
+        self._options = {"maximize": True} if maximize else {}
+        samples = [self._sample(name) for name in makers]
+        if len({learner.maximize for learner in samples}) > 1:
+            raise InputError("some of the learners maximise and others minimise")
+        self.thread_safe = all(_built_in(learner.oracle) for learner in samples)
+
+        self._rounds = None if rounds is None else whole_number(rounds, "rounds")
+        self._fresh = callable(costs) and not isinstance(costs, Iterable)
+        if self._fresh and not _accepts(costs, seed=0):
+            raise InputError(
+                "a function given as costs must take the keyword seed, and return the costs or "
+                "the adversary of one run, as in: lambda seed: adversary"
+            )
+        self._costs = costs if self._fresh else _kept(costs, self._rounds, oracle.dim)
+
+    def run(self, run: tuple[str, int]) -> list[float | None]:
+        """Play the learner of this name with this seed, and return its `FIGURES`."""
+        name, seed = run
+        with _blaming(f"learner {name!r}, seed {seed}"):
+            learner = self._make(name, seed)
+            if self._fresh:
+                result = play(learner, self._new_costs(seed), rounds=self._rounds)
+            else:
+                result = play(learner, self._costs)
+            if not result.rounds:
+                raise InputError("the costs have no rows; a stream can be read only once")
+        return [getattr(result, figure) for figure in FIGURES]
+
+    def run_safely(self, run: tuple[str, int]) -> list[float | None]:
+        """Like `run`, but runs that call a user's solver take turns within a process."""
+        with nullcontext() if self.thread_safe else _ONE_AT_A_TIME:
+            return self.run(run)
+
+    def _sample(self, name: str) -> Learner:
+        with _blaming(f"learner {name!r}"):
+            if not _accepts(self._makers[name], None, seed=0, **self._options):
+                keywords = "".join(f", {option}=True" for option in self._options)
+                raise InputError(
+                    f"give what makes a learner when called with (oracle, seed=...{keywords}), "
+                    f"such as ftpl.FTL or a partial of it, not {self._makers[name]!r}"
+                )
+            learner = self._make(name, 0)
+            if learner._ledger.opened or learner is self._make(name, 0):
+                raise InputError("each call must make a new learner, which has not played yet")
+        return learner
+
+    def _make(self, name: str, seed: int) -> Learner:
+        maker, first = self._makers[name], self.oracle
+        counts = next(iter(inspect.signature(maker).parameters)) == "n"
+        if counts and not isinstance(first, Simplex):
+            raise InputError(f"it chooses among experts, so it needs ftpl.Simplex({first.dim})")
+        learner = maker(first.dim if counts else first, seed=seed, **self._options)
+        if not isinstance(learner, Learner):
+            raise InputError(f"its function must return a learner, got {type(learner).__name__}")
+        return learner
+
+    def _new_costs(self, seed: int) -> Any:
+        costs = self._costs(seed=seed)
+        if isinstance(costs, Iterator) and costs is self._costs(seed=seed):
+            raise InputError("the costs function must return a new stream each time it is called")
+        return costs
+
+
+def _kept(costs: Any, rounds: int | None, dim: int) -> Any:
+    """Return the first `rounds` rows in a form that can be read many times."""
+    costs = costs.to_numpy() if hasattr(costs, "to_numpy") else costs
+    if isinstance(costs, list | tuple) or (isinstance(costs, np.ndarray) and costs.ndim):
+        return costs[:rounds]
+    most = MAX_STREAM_BYTES // (8 * dim + _ROW_BYTES)
+    # A stream may fill the same buffer for every row.
+    rows = [copy.deepcopy(row) for row in islice(rows_of(costs), min(rounds or most + 1, most + 1))]
+    if len(rows) > most:
+        raise InputError(
+            f"a stream is kept in memory, and this one has more than {most:,} rows; "
+            "give rounds=, or a function of seed that returns a new stream"
+        )
+    return rows
+
+
+def _accepts(function: Any, *arguments: Any, **keywords: Any) -> bool:
+    try:
+        inspect.signature(function).bind(*arguments, **keywords)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def _built_in(oracle: Oracle) -> bool:
+    ours = type(oracle).__module__.startswith(("ftpl.domains.", "oracles."))
+    return ours and all(map(_built_in, getattr(oracle, "parts", ())))
+
+
+@contextmanager
+def _blaming(run: str) -> Iterator[None]:
+    try:
+        yield
+    except FtplError as error:
+        error.args = (f"{run}: {error}",)
+        raise
+    except Exception as error:
+        error.add_note(f"in ftpl.compare, {run}")
+        raise
