@@ -1,5 +1,6 @@
 """How a job went over time, in a bounded number of points."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,9 @@ from problems.jobs.job import Job, Round
 from problems.jobs.summary import Figures, summed, trip_figures
 
 _MOST_POINTS = 600
+
+# One trip's running figures, and its trust in each adviser.
+Reading = tuple[Figures, dict[str, float]]
 
 
 class Point(NamedTuple):
@@ -35,20 +39,37 @@ class History:
 
     def record(self, job: Job, played: Round) -> None:
         """Note the round that `job` has just played."""
+        self.add(played, job.rounds, lambda: readings(job))
+
+    def wanted(self, rounds: int) -> range:
+        """Return those of the next `rounds`, from 0, in which `add` may ask for readings."""
+        return range(-(self.rounds + 1) % self._stride, rounds, self._stride)
+
+    def add(self, played: Round, number: int, read: Callable[[], list[Reading]]) -> None:
+        """Note a job's round `number`. `read` returns the `readings` after it."""
         for decision in played.decisions:
             self.usage[decision.indices] += 1
         self.rounds += 1
         if self.rounds % self._stride == 0:
-            self.mark(job)
+            self.points.append(_point(number, read()))
         if len(self.points) == _MOST_POINTS:
             self.points, self._stride = self.points[1::2], 2 * self._stride
 
     def mark(self, job: Job) -> None:
         """Add a point for the job as it stands, unless it has one."""
-        if not self.rounds or (self.points and self.points[-1].round == job.rounds):
-            return
-        trust: dict[str, float] = {}
-        for learner in job.fleet.learners:
-            for adviser, share in getattr(learner, "trust", {}).items():
-                trust[adviser] = trust.get(adviser, 0.0) + share / len(job.trips)
-        self.points.append(Point(job.rounds, summed(trip_figures(job).values()), trust))
+        if self.rounds and not (self.points and self.points[-1].round == job.rounds):
+            self.points.append(_point(job.rounds, readings(job)))
+
+
+def readings(job: Job) -> list[Reading]:
+    """Return what a point needs of each trip."""
+    trusts = (getattr(learner, "trust", {}) for learner in job.fleet.learners)
+    return list(zip(trip_figures(job).values(), trusts, strict=True))
+
+
+def _point(number: int, trips: list[Reading]) -> Point:
+    trust: dict[str, float] = {}
+    for _, own in trips:
+        for adviser, share in own.items():
+            trust[adviser] = trust.get(adviser, 0.0) + share / len(trips)
+    return Point(number, summed(figures for figures, _ in trips), trust)

@@ -70,14 +70,32 @@ class Job(Stateful):
         """The rounds played, over all runs."""
         return self.memory.rounds - self.memory.past_rounds
 
+    @property
+    def planned(self) -> Mask | None:
+        """What was available to the decisions that wait for the next row, if any was closed."""
+        return next((turn.available for turn in self.fleet.turns if turn is not None), None)
+
     def play(self, costs: Vector, where: str = "") -> Round:
         """Play one row. If this raises, the job must not be used again or saved."""
+        return self.totalled(*self.step(costs, where, self.planned))
+
+    def step(
+        self, costs: Vector, where: str, planned: Mask | None
+    ) -> tuple[list[Decision], list[list[float]]]:
+        """Play one row under the closures `planned`, and return each trip's decision and score."""
         try:
-            return self._play(costs)
+            return self._step(costs, planned)
         except FtplError as error:
             if where:
                 error.args = (f"{where}: {error}",)
             raise
+
+    def totalled(self, decisions: list[Decision], losses: list[list[float]]) -> Round:
+        """Add up what `step` returned."""
+        sums: list[Any] = [
+            self.memory.in_users_sign(sum(column)) for column in zip(*losses, strict=False)
+        ]
+        return Round(decisions, sums[0], sums[1], sums[2] if len(sums) > 2 else None)
 
     def preload(self, rows: Iterable[CostRow]) -> None:
         """Learn from past rows without playing them."""
@@ -100,11 +118,12 @@ class Job(Stateful):
         self.unseen += int(unseen.sum())
         return np.ma.masked_array(costs, unseen | closed), ~closed, bool(unseen.any())
 
-    def _play(self, costs: Vector) -> Round:
+    def _step(
+        self, costs: Vector, planned: Mask | None
+    ) -> tuple[list[Decision], list[list[float]]]:
         fleet, memory, trips = self.fleet, self.memory, list(self.trips.values())
         row, available, has_gaps = self._read(costs)
         available = self.oracle.checked_mask(available)
-        planned = next((turn.available for turn in fleet.turns if turn is not None), None)
         if planned is not None:
             available = planned if available is None else planned & available
         decisions = fleet.decide(available)
@@ -122,10 +141,7 @@ class Job(Stateful):
             self.gaps |= has_gaps
 
         losses = [trip.score(own, memory.costs) for trip, own in zip(trips, offers, strict=True)]
-        sums: list[Any] = [
-            memory.in_users_sign(sum(column)) for column in zip(*losses, strict=False)
-        ]
-        return Round(decisions, sums[0], sums[1], sums[2] if len(sums) > 2 else None)
+        return decisions, losses
 
     def _show_part(
         self, row: Vector, available: Mask | None, decisions: list[Decision], is_log: bool

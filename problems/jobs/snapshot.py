@@ -9,15 +9,12 @@ from ftpl.checkpoint.codec import decode
 from ftpl.checkpoint.identity import constraints_digest, require_same_coordinates, revived
 from ftpl.checkpoint.store import pack
 from problems.jobs.job import Job
+from problems.jobs.trip import Trip
 
 
 def snapshot(job: Job) -> dict[str, Any]:
     """Return everything that `resume` needs, for `ftpl.checkpoint.codec.encode`."""
-    trips = {}
-    for name, trip in job.trips.items():
-        own = {part: state for part, state in trip.learner._state().items() if part != "memory"}
-        digest = constraints_digest(trip.oracle)
-        trips[name] = {"learner": own, "score": trip._state(), "constraints": digest}
+    trips = {name: trip_state(trip) for name, trip in job.trips.items()}
     scoring = None if job.memory is job.fleet.memory else job.memory._state()
     extra = {"policy": asdict(job.policy), "state": job._state(), "memory": scoring, "trips": trips}
     return pack(job.fleet.learners[0]) | {"job": extra}
@@ -38,15 +35,26 @@ def resume(job: Job, document: Mapping[str, Any], block: bytes) -> bool:
     changed = False
     for name, trip in job.trips.items():
         if name in saved["trips"]:
-            state = decode(saved["trips"][name], block, partial(revived, trip.oracle))
-            trip.learner._restore(state["learner"] | {"memory": None})
-            trip._restore(state["score"])
-            if state["constraints"] != constraints_digest(trip.oracle):
-                trip.learner._constraints_changed()
-                changed = True
+            changed |= restore_trip(trip, saved["trips"][name], block)
     job.fleet.memory._restore(plain(document["state"]["memory"]))
     if saved["memory"] is not None:
         job.memory._restore(plain(saved["memory"]))
     if job.policy.feedback == "full":
         job.fleet.align()
+    return changed
+
+
+def trip_state(trip: Trip) -> dict[str, Any]:
+    """Return what belongs to one trip alone."""
+    own = {part: state for part, state in trip.learner._state().items() if part != "memory"}
+    return {"learner": own, "score": trip._state(), "constraints": constraints_digest(trip.oracle)}
+
+
+def restore_trip(trip: Trip, encoded: Any, block: bytes) -> bool:
+    """Fill a trip from an encoded `trip_state`, and return whether its constraints have changed."""
+    state = decode(encoded, block, partial(revived, trip.oracle))
+    trip.learner._restore(state["learner"] | {"memory": None})
+    trip._restore(state["score"])
+    if changed := bool(state["constraints"] != constraints_digest(trip.oracle)):
+        trip.learner._constraints_changed()
     return changed

@@ -1,0 +1,208 @@
+"""Playing a job on a Dask cluster: the rows go out in blocks, and the trips in shares.
+
+A task is a pure function of a share's state and a block, and all state comes back after each
+block. So a lost worker costs one block's work, and the next block is shared among those left.
+"""
+
+import io
+import logging
+import pickle
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+from ftpl.checkpoint.codec import encode
+from ftpl.cluster import Cluster, connected
+from ftpl.errors import FtplError
+from ftpl.inputs import Mask
+from ftpl.oracle import Oracle
+from ftpl.state import Stateful
+from problems.jobs.history import History, readings
+from problems.jobs.job import Job, Round
+from problems.jobs.policy import Policy
+from problems.jobs.snapshot import restore_trip, trip_state
+from problems.tables.costs import CostRow
+
+# A block ends at any of these. Longer blocks are faster, as each starts with no search guides.
+MOST_ROWS = 512
+_MOST_COSTS = 2**23
+_MOST_DECISIONS = 2**18
+
+Encoded = tuple[Any, bytes]
+
+
+class _Setup(NamedTuple):
+    """What never changes. The oracles are pickled together, and with them their one graph."""
+
+    oracles: Mapping[str, Oracle]
+    policy: Policy
+    logs: bool
+
+
+class _Block(NamedTuple):
+    """What all shares need to play some rows.
+
+    Attributes:
+        common: the states of `_common_parts` before the first row.
+        planned: `Job.planned`, which a share of new trips could not know.
+        watched: the rows after which the history may want readings.
+    """
+
+    rows: list[CostRow]
+    common: list[dict[str, Any]]
+    planned: Mask | None
+    watched: range
+
+
+class _Played(NamedTuple):
+    """A share after a block. Each round stays pickled until its turn, to save memory."""
+
+    rounds: list[bytes]
+    trips: dict[str, Encoded]
+    common: list[dict[str, Any]] | None
+    unseen: int
+    blocked: int
+
+
+class _Refused(NamedTuple):
+    row: int
+    error: FtplError
+
+
+def play_on_cluster(
+    job: Job, rows: Iterable[CostRow], address: Any, history: History | None
+) -> Iterator[tuple[CostRow, Round]]:
+    """Play `rows` as `Job.play` would. `job` is up to date once the last pair has been taken."""
+    size = min(MOST_ROWS, _MOST_COSTS // job.oracle.dim, _MOST_DECISIONS // len(job.trips)) or 1
+    with connected(address) as cluster:
+        remote, rows = _Remote(cluster, job, history), iter(rows)
+        block, fault = _read(rows, size)
+        while block:
+            tasks = remote.start(block)
+            following, fault = _read(rows, size) if fault is None else ([], fault)
+            yield from remote.finish(block, tasks)
+            block = following
+    if fault is not None:
+        raise fault
+    remote.update_job()
+    if history is not None:
+        history.mark(job)
+
+
+def _read(rows: Iterator[CostRow], size: int) -> tuple[list[CostRow], FtplError | None]:
+    """Return the next rows and the error that ended them, which an earlier row's comes before."""
+    block = []
+    try:
+        for row in islice(rows, size):
+            block.append(row._replace(costs=row.costs.copy()))
+    except FtplError as error:
+        return block, error
+    return block, None
+
+
+class _Remote:
+    """A job's state between blocks."""
+
+    def __init__(self, cluster: Cluster, job: Job, history: History | None) -> None:
+        self._cluster, self._job, self._history = cluster, job, history
+        self._oracles = {name: trip.oracle for name, trip in job.trips.items()}
+        self._setup = cluster.share(_Setup(self._oracles, job.policy, job.logs))
+        self._trips = _encoded_trips(job)
+        self._common = [part._state() for part in _common_parts(job)]
+        self._planned, self._rounds = job.planned, job.rounds
+        self._splits = job.policy.feedback == "full" or job.logs
+        if not self._splits and len(job.trips) > 1:
+            logging.getLogger("ftpl").info(
+                "These trips learn from each other's choices, so one worker plays them all."
+            )
+
+    def start(self, rows: list[CostRow]) -> list[Any]:
+        """Send out a block, with a share of the trips for each of the cluster's threads."""
+        cluster, trips = self._cluster, list(self._trips.items())
+        count = min(cluster.threads(), len(trips) if self._splits else 1)
+        watched = range(0) if self._history is None else self._history.wanted(len(rows))
+        shared = [self._setup, cluster.share(_Block(rows, self._common, self._planned, watched))]
+        shares = (
+            trips[i * len(trips) // count : (i + 1) * len(trips) // count] for i in range(count)
+        )
+        return [cluster.submit(_play_share, shared, dict(share)) for share in shares]
+
+    def finish(self, rows: list[CostRow], tasks: list[Any]) -> Iterator[tuple[CostRow, Round]]:
+        """Wait for a block, and put its rounds together in the order of the trips."""
+        shares = self._cluster.results(tasks)
+        tasks.clear()
+        if refusals := [share for share in shares if isinstance(share, _Refused)]:
+            yield from self._fail(rows, min(refusals, key=lambda refusal: refusal.row))
+        job = self._job
+        self._common, self._planned = shares[0].common, None
+        job.unseen += shares[0].unseen
+        for share in shares:
+            self._trips |= share.trips
+            job.blocked += share.blocked
+        for row, *parts in zip(rows, *(share.rounds for share in shares), strict=True):
+            columns = zip(*map(pickle.loads, parts), strict=True)
+            records, losses, read = (list(chain(*column)) for column in columns)
+            decisions = [
+                oracle.revive(record).in_round(number)
+                for oracle, (record, number) in zip(self._oracles.values(), records, strict=True)
+            ]
+            played = job.totalled(decisions, losses)
+            self._rounds += 1
+            if self._history is not None:
+                self._history.add(played, self._rounds, read.copy)
+            yield row, played
+
+    def update_job(self) -> None:
+        """Bring the job itself up to date."""
+        _restore(self._job, self._common, self._trips)
+
+    def _fail(self, rows: list[CostRow], first: _Refused) -> Iterator[tuple[CostRow, Round]]:
+        """Play up to a refused row, and then play that row here.
+
+        Shares may refuse one row for different reasons, and only the whole job knows which of
+        them it meets first.
+        """
+        if before := rows[: first.row]:
+            yield from self.finish(before, self.start(before))
+        self.update_job()
+        self._job.play(rows[first.row].costs, rows[first.row].where)
+        raise first.error
+
+
+def _play_share(setup: _Setup, block: _Block, trips: dict[str, Encoded]) -> _Played | _Refused:
+    oracles = {name: setup.oracles[name] for name in trips}
+    job = Job(oracles, setup.policy, logs=setup.logs, workers=1)
+    _restore(job, block.common, trips)
+    rounds = []
+    for place, row in enumerate(block.rows):
+        try:
+            decisions, losses = job.step(row.costs, row.where, None if place else block.planned)
+            read = readings(job) if place in block.watched else []
+        except FtplError as error:
+            return _Refused(place, error)
+        records = [(decision.record(), decision.round) for decision in decisions]
+        rounds.append(pickle.dumps((records, losses, read)))
+    # Every share ends with the same common parts, so only the first sends them back.
+    is_first = next(iter(setup.oracles)) in trips
+    common = [part._state() for part in _common_parts(job)] if is_first else None
+    return _Played(rounds, _encoded_trips(job), common, job.unseen, job.blocked)
+
+
+def _common_parts(job: Job) -> list[Stateful]:
+    return list(dict.fromkeys([job, job.fleet.memory, job.memory]))
+
+
+def _encoded_trips(job: Job) -> dict[str, Encoded]:
+    """Return the trips' states without their decision objects, which refer to the graph."""
+    encoded = {}
+    for name, trip in job.trips.items():
+        arrays = io.BytesIO()
+        encoded[name] = encode(trip_state(trip), arrays), arrays.getvalue()
+    return encoded
+
+
+def _restore(job: Job, common: list[dict[str, Any]], trips: Mapping[str, Encoded]) -> None:
+    for name, encoded in trips.items():
+        restore_trip(job.trips[name], *encoded)
+    for part, state in zip(_common_parts(job), common, strict=True):
+        part._restore(state)
