@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from ftpl.errors import InputError
-from problems.cli.options import Json
+from problems.cli.options import Json, Report
 from problems.cli.terminal import progress, say, say_json, say_table
 
 if TYPE_CHECKING:
@@ -51,6 +51,7 @@ def experts(
     output: Annotated[
         Path | None, Option(metavar="FILE", help="Write each row's forecast and weights as CSV.")
     ] = None,
+    report: Report = None,
     json: Json = False,
 ) -> None:
     """Combine several forecasts into one, with weights learned row by row.
@@ -60,10 +61,12 @@ def experts(
 
     Example: ftpl experts forecasts.csv --target sales --output combined.csv
     """
+    from ftpl.files import check_writable
     from problems.experts import Combiner
     from problems.experts.files import read_rows, write_combination
     from problems.experts.rows import run
 
+    check_writable([report], [file, outcomes, output])
     rows = read_rows(file, target, outcomes, experts or (), ignore or ())
     if output and output.exists() and any(map(output.samefile, filter(None, (file, outcomes)))):
         raise InputError(f"--output {output} would overwrite the input; choose another name")
@@ -72,10 +75,16 @@ def experts(
     summary = result.summary()
     if output:
         write_combination(output, result)
+    if report:
+        from problems.report import current_command, write_experts_report
+
+        write_experts_report(report, result, current_command())
     if json:
         say_json(summary)
     else:
         _show(result, summary, output)
+        if report:
+            say(f"Report written to {report.resolve()}")
 
 
 def _show(result: "Combination", summary: Mapping[str, Any], output: Path | None) -> None:

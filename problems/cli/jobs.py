@@ -7,6 +7,7 @@ from problems.cli.terminal import progress, say, say_json, say_table
 from problems.jobs import wording
 from problems.jobs.run import Outcome, Request, run
 from problems.jobs.subject import Subject
+from problems.report.tables import TRIP_COLUMNS, trip_rows
 
 
 def carry_out(subject: Subject, request: Request, as_json: bool) -> None:
@@ -14,9 +15,9 @@ def carry_out(subject: Subject, request: Request, as_json: bool) -> None:
     with redirect_stdout(sys.stderr):  # A user's solver may print, and that is not the result.
         outcome = run(subject, request, lambda rows, total: progress(rows, "Learning", total))
     if request.report is not None:
-        from problems.report import write_job_report
+        from problems.report import current_command, write_job_report
 
-        write_job_report(request.report, outcome)
+        write_job_report(request.report, outcome, current_command())
     if as_json:
         say_json(wording.as_json(outcome))
         return
@@ -35,18 +36,7 @@ def carry_out(subject: Subject, request: Request, as_json: bool) -> None:
 def _say_figures(outcome: Outcome) -> None:
     total = "total reward" if outcome.job.policy.maximize else "total cost"
     if outcome.subject.is_fleet:
-        columns = ("total", "ftl", "nominal", "best_fixed")
-        say_table(
-            ("trip", "ftpl", "leader", "nominal", "best fixed", "ftpl vs best"),
-            (
-                (
-                    name,
-                    *(wording.amount(trip[column]) for column in columns),
-                    wording.relative(trip["total"], trip["best_fixed"]),
-                )
-                for name, trip in outcome.trips.items()
-            ),
-        )
+        say_table(TRIP_COLUMNS, trip_rows(outcome))
     first = "all trips" if outcome.subject.is_fleet else ""
     say_table((first, total, "vs best fixed"), wording.comparison(outcome))
     say(wording.verdict(outcome))

@@ -1,0 +1,32 @@
+"""The command line that repeats a run."""
+
+import shlex
+
+try:
+    from typer._click.globals import get_current_context
+except ImportError:  # Older releases of Typer depend on Click, and newer ones hold a copy of it.
+    from click import get_current_context  # type: ignore[no-redef]
+
+
+def current_command() -> str | None:
+    """Return the running `ftpl` command with its defaults spelled out, quoted for a POSIX shell.
+
+    Outside a command, return None.
+    """
+    context = get_current_context(silent=True)
+    if context is None:
+        return None
+    arguments: list[str] = []
+    options: list[str] = []
+    for parameter in context.command.params:
+        given = context.params.get(parameter.name or "")
+        for value in given if isinstance(given, list | tuple) else [given]:
+            if value is None or value is False:
+                continue
+            if parameter.param_type_name == "argument":
+                arguments.append(str(value))
+            else:
+                options += [parameter.opts[0]] if value is True else [parameter.opts[0], str(value)]
+    dashed = any(argument.startswith("-") for argument in arguments)
+    words = [*options, "--", *arguments] if dashed else [*arguments, *options]
+    return shlex.join(["ftpl", str(context.info_name), *words])

@@ -1,0 +1,73 @@
+"""The charts of a job's course: regret beside the baselines, and the trust in each adviser."""
+
+import numpy as np
+
+from ftpl.inputs import Vector
+from problems.jobs.history import History
+from problems.jobs.run import Outcome
+from problems.report.charts import Chart, Curve, shares_chart
+
+# Totals that agree to this fraction differ only by the order in which they were added up.
+_ROUNDING = 1e-11
+
+
+def regret_chart(outcome: Outcome, history: History) -> Chart:
+    """Draw each total less the best fixed decision's, or failing that follow-the-leader's.
+
+    Where neither is known, draw the mean cost so far.
+    """
+    subject, policy, totals = outcome.subject, outcome.job.policy, outcome.totals
+    noun = subject.noun + "s" * subject.is_fleet
+    rounds = np.array([point.round for point in history.points], dtype=np.float64)
+    what = "reward" if policy.maximize else "cost"
+    notes = " Switching charges are left out." * bool(policy.switching_cost)
+    if policy.feedback != "full" and totals["ftl"] is not None:
+        notes += " Follow the leader saw all costs, and the learner did not."
+    if earlier := outcome.job.rounds - history.rounds:
+        notes += f" The totals include earlier runs, which ended at round {earlier:,}."
+
+    def column(key: str) -> Vector:
+        return np.array([point.figures[key] for point in history.points], dtype=np.float64)
+
+    if totals["best_fixed"] is not None:
+        base, title, rival = "best_fixed", "Regret over time", f"the best fixed {noun} up to then"
+    elif totals["ftl"] is not None:
+        base, title, rival = "ftl", "Against follow the leader", "follow the leader"
+    else:
+        caption = "Some costs were never seen, so there is no baseline and no regret."
+        curve = Curve("ftpl", "learner", column("total") / rounds)
+        return Chart(f"Mean {what} a round so far", caption + notes, "round", rounds, [curve])
+
+    lines = {
+        "total": ("ftpl", "learner"),
+        "ftl": ("follow the leader", "rival"),
+        "nominal": (f"nominal {noun}", "plain"),
+        "best_fixed": (f"best fixed {noun}", "level"),
+    }
+    start = [] if earlier else [0.0]
+    curves, level = [], column(base)
+    for key, (name, style) in lines.items():
+        if totals[key] is not None:
+            behind = (column(key) - level) * (-1 if policy.maximize else 1)
+            behind[np.abs(behind) <= _ROUNDING * np.abs(level)] = 0
+            curves.append(Curve(name, "level" if key == base else style, np.r_[start, behind]))
+    gap = "Reward missed" if policy.maximize else "Extra cost"
+    caption = f"{gap} so far, against {rival}. Lower is better."
+    return Chart(title, caption + notes, "round", np.r_[start, rounds], curves)
+
+
+def trust_chart(outcome: Outcome, history: History) -> Chart | None:
+    """Draw the probability of following each adviser, if the learner has advisers."""
+    points = history.points
+    advisers = dict.fromkeys(name for point in points for name in point.trust)
+    if not advisers:
+        return None
+    caption = (
+        "The chance, in percent, of following each adviser"
+        + ", averaged over the trips" * outcome.subject.is_fleet
+        + ". AdaFTPL perturbs the sum of all past costs. A discount is the weight that a round "
+        "keeps as it ages by one, so 0.9 remembers about ten rounds. In brackets: the mean."
+    )
+    edges = np.array([outcome.job.rounds - history.rounds, *(point.round for point in points)])
+    shares = {name: np.array([p.trust.get(name, 0.0) for p in points]) for name in advisers}
+    return shares_chart("Which adviser was trusted when", caption, "round", edges, shares)

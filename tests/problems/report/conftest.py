@@ -1,0 +1,110 @@
+"""Running a command with --report, and reading the page that it wrote."""
+
+import csv
+import json
+import re
+import shlex
+from html.parser import HTMLParser
+from pathlib import Path
+from xml.etree.ElementTree import TreeBuilder
+
+import numpy as np
+import pytest
+
+
+class Page(HTMLParser):
+    """A report as a tree. `result` is what the command printed as JSON."""
+
+    def __init__(self, path, result):
+        super().__init__()
+        self.path, self.result, self._tree = path, result, TreeBuilder()
+        self.feed(path.read_text(encoding="utf-8"))
+        self.root = self._tree.close()
+
+    def handle_starttag(self, tag, attributes):
+        self._tree.start(tag, dict(attributes))
+        if tag in ("meta", "input"):
+            self._tree.end(tag)
+
+    def handle_endtag(self, tag):
+        assert self._tree.end(tag).tag == tag
+
+    def handle_data(self, data):
+        self._tree.data(data)
+
+    @property
+    def sections(self):
+        return [section.get("id") for section in self.root.iter("section")]
+
+    @property
+    def command(self):
+        return shlex.split(self.root.find(".//pre").text)
+
+    def part(self, name):
+        return self.root.find(f".//*[@id='{name}']")
+
+    def text(self, name=None):
+        return "".join((self.part(name) if name else self.root.find("body")).itertext())
+
+    def rows(self, name):
+        rows = self.part(name).iter("tr")
+        return [["".join(cell.itertext()) for cell in row] for row in rows]
+
+    def curves(self, name):
+        """Read each curve of a chart off its axes, as a person would."""
+        part = self.part(name)
+
+        def axis(kind):
+            ticks = part.findall(f".//*[@class='{kind}']")
+            places = [float(re.search(r"[\d.]+", tick.get("style"))[0]) for tick in ticks]
+            values = [float("".join(tick.itertext()).replace(",", "")) for tick in ticks]
+            return np.poly1d(np.polyfit(places, values, 1))
+
+        across, up, curves = axis("tick"), axis("rung"), {}
+        for path in part.findall(".//svg[@role='img']/path"):
+            numbers = re.findall(r"-?[\d.]+", path.get("d").replace("h0", ""))
+            x, y = np.array(numbers, float).reshape(-1, 2).T / 10
+            curves[path.find("title").text] = across(x), up(100 - y)
+        return curves
+
+    def lines(self, style):
+        """Return the lines of one layer of the map, as an array of pairs of points."""
+        paths = self.part("map").findall(".//svg[@role='img']/path")
+        data = "".join(path.get("d") for path in paths if style in path.get("class").split())
+        steps = np.array(re.findall(r"-?\d+", data), int).reshape(-1, 2)
+        return steps.cumsum(axis=0).reshape(-1, 2, 2)
+
+
+@pytest.fixture
+def report(cli, tmp_path, monkeypatch):
+    """Run `ftpl` in an empty folder, and return its report."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(name, *rest):
+        done = cli.text(name, "--report", "out.html", "--json", *rest)
+        return Page(tmp_path / "out.html", json.loads(done.stdout))
+
+    return run
+
+
+@pytest.fixture
+def table(tmp_path):
+    """Write a CSV file in that folder, and return its name."""
+
+    def write(name, header, rows):
+        with Path(tmp_path, name).open("w", newline="", encoding="utf-8") as file:
+            csv.writer(file).writerows([header, *rows])
+        return name
+
+    return write
+
+
+@pytest.fixture
+def hostile():
+    """Names that would be markup, a formula or a command if they were not kept as text."""
+    return [
+        "</title></svg><script>document.title='run'</script>",
+        '"><img src=x onerror=alert(1)>',
+        "_$\\frac{a$ {{ 7 * 7 }} &amp; `id`",
+        "東京 שלום 🚲 " + "w" * 150,
+    ]

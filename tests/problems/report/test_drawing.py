@@ -1,0 +1,39 @@
+"""Axes, the size of a map, and the README's picture."""
+
+import matplotlib
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from matplotlib.image import imread
+
+from problems.report import streets
+from problems.report.picture import draw_demo
+from problems.report.scale import Scale
+
+
+@given(st.lists(st.floats(-1e150, 1e150) | st.just(np.nan), max_size=3))
+def test_any_values_get_ticks_whose_labels_are_true(values):
+    scale = Scale(values, 0.05)
+    places, labels = zip(*scale.ticks(), strict=True)
+    assert 2 <= len(set(labels)) == len(labels) <= 7
+    read = [float(label.replace(",", "")) for label in labels]
+    assert scale(read) == pytest.approx(places, abs=0.01)
+    assert not ((scale(values) < 0) | (scale(values) > 1)).any()
+
+
+def test_a_dense_network_is_drawn_more_coarsely(report, monkeypatch):
+    fine = report("demo", "--rounds", 1).lines("street")
+    monkeypatch.setattr(streets, "_MOST_LINES", 500)
+    coarse = report("demo", "--rounds", 1).lines("street")
+    assert 50 < len(coarse) <= 500 < len(fine)
+    assert np.ptp(coarse) == pytest.approx(np.ptp(fine), rel=0.1)
+
+
+def test_the_picture_leaves_matplotlib_as_it_was(tmp_path):
+    before = matplotlib.rcParams.copy()
+    draw_demo(tmp_path / "demo.png", rounds=20)
+    assert dict.__eq__(matplotlib.rcParams, before)  # Reading the backend by key would choose one.
+    left, right = np.array_split(imread(tmp_path / "demo.png"), 2, axis=1)
+    for half in (left, right):
+        assert (half[..., 2] > half[..., 0] + 0.3).sum() > 500  # Blue, for the learner.

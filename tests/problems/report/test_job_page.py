@@ -1,0 +1,205 @@
+"""The page of `demo`, `route` and `run`, checked against sums worked out here."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from problems.report import current_command
+
+EDGES = [("a", "b", 1), ("b", "d", 1), ("a", "c", 2), ("c", "d", 2)]
+NAMES = [f"{tail}->{head}" for tail, head, _ in EDGES]
+# The nominal route by b is the better for ten rounds, and the one by c for twenty.
+COSTS = np.array([[1, 1, 2, 2]] * 10 + [[5, 4, 2, 2]] * 20, float)
+TRIP = ("--from", "a", "--to", "d")
+
+
+@pytest.fixture
+def route(report, table):
+    def run(*options, costs=COSTS, trip=TRIP):
+        edges = table("edges.csv", ["from", "to", "cost"], EDGES)
+        given = () if costs is None else ("--costs", table("costs.csv", NAMES, list(costs)))
+        return report("route", edges, *trip, *given, *options)
+
+    return run
+
+
+def test_regret_is_against_the_best_route_up_to_each_round(route):
+    page = route("--output", "rounds.csv")
+    paid = np.loadtxt("rounds.csv", delimiter=",", skiprows=1, usecols=(1, 2), encoding="utf-8-sig")
+    by_b, by_c = COSTS[:, :2].sum(axis=1).cumsum(), COSTS[:, 2:].sum(axis=1).cumsum()
+    totals = {
+        "ftpl": paid[:, 0].cumsum(),
+        "follow the leader": paid[:, 1].cumsum(),
+        "nominal route": by_b,
+        "best fixed route": np.minimum(by_b, by_c),
+    }
+    curves = page.curves("regret")
+    assert curves.keys() == totals.keys()
+    for name, (x, y) in curves.items():
+        assert x == pytest.approx(np.arange(31), abs=0.02)
+        assert y == pytest.approx([0, *(totals[name] - np.minimum(by_b, by_c))], abs=0.05)
+    assert "simulated" not in page.text()
+
+
+def test_trust_fills_the_chart_and_moves_to_the_short_memory(route):
+    bands = {name.split(" (")[0]: y for name, (_, y) in route().curves("trust").items()}
+    heights = {name: y[:60] - y[60:][::-1] for name, y in bands.items()}
+    assert sum(heights.values()) == pytest.approx(100, abs=0.1)
+    assert heights["last round"][2 * 12] > heights["discount 0.99"][2 * 12] + 10
+
+
+def test_roads_are_classed_by_how_often_they_were_taken(route, table):
+    table("nodes.csv", ["node", "x", "y"], [("a", 0, 0), ("b", 0, 9), ("c", 9, 0), ("d", 9, 9)])
+    page = route("--learner", "ftl", costs=COSTS[:19])  # The leader changes after round 14 or 15.
+
+    def corners(style):
+        lines = page.lines(style)
+        return {(x > 800, y < 800) for x, y in lines.reshape(-1, 2).tolist()}, len(lines)
+
+    a, b, c, d = (False, False), (False, True), (True, False), (True, True)
+    assert corners("taken4") == ({a, b, d}, 2)
+    assert corners("taken2") == corners("best") == corners("next") == ({a, c, d}, 2)
+    assert "a → c → d" in page.text("next")
+    assert "trust" not in page.sections
+    assert "schematic" not in page.text()
+
+
+@pytest.mark.parametrize(("west", "east"), [(24.0, 24.02), (179.99, -179.99)])
+def test_a_square_on_the_ground_is_square_on_the_page(route, table, west, east):
+    places = [("a", west, 60), ("b", west, 60.01), ("c", east, 60), ("d", east, 60.01)]
+    table("nodes.csv", ["node", "lon", "lat"], places)
+    page = route()
+    width, height = np.ptp(page.lines("street").reshape(-1, 2), axis=0)
+    assert width == pytest.approx(height, rel=0.005)
+    ruler = page.part("map").find(".//*[@class='ruler']")
+    share = float(ruler.get("style").removeprefix("width:").removesuffix("%")) / 100
+    assert float(ruler.text.removesuffix(" m")) * height / (1600 * share) == pytest.approx(
+        1112, 0.01
+    )
+
+
+def test_a_schematic_keeps_nodes_apart(route):
+    page = route()
+    assert "schematic" in page.text("map")
+    lines = page.lines("street")
+    assert len(np.unique(lines.reshape(-1, 2), axis=0)) == 4
+    assert np.linalg.norm(lines[:, 0] - lines[:, 1], axis=1).min() > 300
+
+
+@pytest.mark.parametrize("length", [5, 400])
+def test_a_large_schematic_has_the_used_part_only(report, table, length):
+    chain = table("chain.csv", ["from", "to", "cost"], [(i, i + 1, 1) for i in range(1000)])
+    page = report("route", chain, "--from", 0, "--to", length, "--rounds", 2)
+    assert len(page.lines("street")) == len(page.lines("taken4")) == length
+
+
+def test_a_trip_to_its_own_start_in_a_network_of_one_loop(report, table):
+    loop = table("loop.csv", ["from", "to", "cost"], [("a", "a", 0)])
+    page = report("route", loop, "--from", "a", "--to", "a", "--rounds", 2)
+    assert "to a" in page.text("map")
+    assert "nan" not in page.path.read_text(encoding="utf-8").split("<body")[1]
+
+
+def test_a_map_credits_the_source_of_its_data(route, monkeypatch):
+    from problems.routing import readers
+
+    def credited(*arguments, read=readers.read_network, **options):
+        network = read(*arguments, **options)
+        network.credit = "© OpenStreetMap contributors"
+        return network
+
+    assert "OpenStreetMap" not in route().text()
+    monkeypatch.setattr(readers, "read_network", credited)
+    assert "© OpenStreetMap contributors" in route().text("map")
+
+
+def test_closures_leave_the_leader_to_compare_with(route):
+    costs = COSTS.copy()
+    costs[3, 0] = costs[20, 2] = np.inf
+    page = route(costs=costs)
+    curves = page.curves("regret")
+    assert "best fixed route" not in curves
+    assert curves["ftpl"][1][-1] == pytest.approx(
+        page.result["total"] - page.result["ftl"], abs=0.1
+    )
+    assert not page.lines("best").size
+
+
+def test_a_log_with_gaps_has_the_mean_cost_and_no_baseline(route):
+    page = route("--feedback", "semi", costs=[[1, 2, "", ""], ["", "", 3, 3], [2, 2, "", ""]])
+    ((_, mean),) = page.curves("regret").values()
+    assert mean[-1] == pytest.approx(page.result["total"] / 3, abs=0.01)
+    assert "trust" not in page.sections
+    assert not page.lines("best").size
+
+
+def test_a_state_file_from_no_round_to_many(route):
+    state = ("--state", "state.ftpl")
+    first = route(*state, costs=None)
+    assert first.sections == ["map", "next", "settings"]
+    assert len(first.lines("next")) == 2
+    assert route(*state, costs=COSTS[:1]).curves("regret")["ftpl"][0] == pytest.approx(
+        [0, 1], abs=0.01
+    )
+    later = route(*state, costs=COSTS[1:])
+    x, y = later.curves("regret")["ftpl"]
+    assert (x[0], x[-1], y[-1]) == pytest.approx((2, 30, later.result["regret"]), abs=0.05)
+    assert "earlier runs" in later.text("regret")
+    assert route(*state, costs=None).sections == ["map", "totals", "next", "settings"]
+
+
+def test_a_fleet_has_a_row_a_trip(route, table):
+    trips = table("trips.csv", ["from", "to"], [("a", "d"), ("a", "b"), ("c", "d")] * 334)
+    page = route(trip=("--trips", trips), costs=COSTS[8:12])
+    rows = page.rows("trips")[1:]
+    assert [float(row[1]) for row in rows] == [trip["total"] for trip in page.result["trips"]]
+    assert (len(rows), rows[1][0]) == (1002, "a to b" + "a → b")
+    assert page.path.stat().st_size < 300_000
+
+
+def test_rewards_and_the_most_used_variables(report, table):
+    Path("pick.py").write_text("def pick(costs):\n    return costs.argsort().argsort() < 2\n")
+    rewards = table("rewards.csv", "xyzw", [[9, 1, 5, 0]] * 5 + [[9, 8, 1, 0]] * 15)
+    options = ("--maximize", "--learner", "ftl", "--output", "rounds.csv")
+    page = report("run", "--oracle", "pick.py:pick", "--costs", rewards, *options)
+    played = Path("rounds.csv").read_text(encoding="utf-8")
+    counts = {name: played.count(f"{name}=1") for name in "xyzw"}
+    shown = {name: float(share[:-1]) for name, _, share in page.rows("usage")}
+    assert shown == {name: 5 * count for name, count in counts.items() if count}
+    assert list(shown.values()) == sorted(shown.values(), reverse=True)
+    missed = 9 * 20 + 5 + 8 * 15 - page.result["total"]
+    assert missed > 0
+    assert page.curves("regret")["ftpl"][1][-1] == pytest.approx(missed, abs=0.05)
+
+
+def test_the_command_on_the_page_repeats_the_run(report, table, hostile):
+    a, b, c, d = hostile
+    rows = [(a, b, 1), (b, d, 1), (a, c, 1), (c, d, 1)]
+    edges = table("-it's a $file.csv", ["from", "to", "cost"], rows)
+    page = report("route", "--from", a, "--to", d, "--rounds", 20, "--seed", 5, "--", edges)
+    before = page.path.read_bytes()
+    assert page.command[:2] == ["ftpl", "route"]
+    assert report(*page.command[1:]).result == page.result
+    assert page.path.read_bytes() == before
+    assert "traffic is simulated" in page.text()
+    assert current_command() is None
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems want file names in Unicode")
+def test_a_file_whose_name_is_not_unicode(report, table):
+    edges = table(os.fsdecode(b"caf\xe9.csv"), ["from", "to", "cost"], EDGES)
+    assert "in caf" in report("route", edges, *TRIP, "--rounds", 2).text()
+
+
+def test_a_report_loads_no_matplotlib(tmp_path):
+    code = (
+        "import sys; from problems.cli import app\n"
+        "app(['demo', '--rounds', '3', '--report', 'demo.html'], standalone_mode=False)\n"
+        "assert 'matplotlib' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True, capture_output=True)
+    assert "generated city" in (tmp_path / "demo.html").read_text(encoding="utf-8")
