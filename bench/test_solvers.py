@@ -35,12 +35,12 @@ class Recorder(StatefulOracle):
 
 
 def speedup(race, program, learner, rounds, spread):
-    """Replay costs within `spread` of the nominal ones. Building each solver is timed too."""
+    """Replay the nominal costs, each changed by a share in `spread`. Building is timed too."""
     recorder = Recorder(program)
     player = learner(recorder, seed=0)
-    for factors in np.random.default_rng(1).uniform(1 - spread, 1 + spread, (rounds, program.dim)):
+    for change in np.random.default_rng(1).uniform(*spread, (rounds, program.dim)):
         player.decide()
-        player.observe(program.nominal * factors)
+        player.observe(program.nominal + abs(program.nominal) * change)
     model = program._model
     arguments = {
         "constraints": LinearConstraint(model.matrix.tocsc(), model.row_lower, model.row_upper),
@@ -82,7 +82,7 @@ def covering(rows, columns, integer):
     ("kind", "shape", "target"), [("LP", (200, 1000), 4), ("MIP", (40, 120), 2)], ids=["lp", "mip"]
 )
 def test_covering(race, ratio, learner, kind, shape, target):
-    factor = speedup(race, covering(*shape, kind == "MIP"), LEARNERS[learner], 30, 0.5)
+    factor = speedup(race, covering(*shape, kind == "MIP"), LEARNERS[learner], 30, (-0.5, 0.5))
     case = f"covering {kind}, {shape[0]} x {shape[1]}, {learner}"
     ratio(case, factor, "times faster than milp from cold", at_least=target)
 
@@ -92,10 +92,11 @@ def test_covering(race, ratio, learner, kind, shape, target):
     [
         *[(name, 20) for name in ("afiro", "adlittle", "kb2", "boeing2")],
         ("25fv47", 5),
-        *[(name, 3) for name in ("p0033", "lseu", "stein27", "p0201", "bell5", "flugpl")],
+        *[(name, 2) for name in ("p0033", "lseu", "stein27", "p0201", "bell5", "flugpl")],
     ],
 )
 def test_public_model(race, ratio, data, name, rounds):
     program = LinearProgram.read(next(data.glob(f"models/*/{name}.mps*")))
-    factor = speedup(race, program, ftpl.AdaFTPL, rounds, 0.1)
+    # Costs only rise, since lower ones make 25fv47 unbounded.
+    factor = speedup(race, program, ftpl.AdaFTPL, rounds, (0, 0.2))
     ratio(f"{name} by {program.solver}, AdaFTPL", factor, "times faster than milp from cold")

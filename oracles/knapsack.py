@@ -14,6 +14,7 @@ from oracles.catalogue import Selection, checked_names
 
 # The search stops after this many packings, which take a few hundred megabytes at worst.
 MAX_PACKINGS = 4_000_000
+_CORE = 64
 
 
 class Knapsack(Selection):
@@ -66,13 +67,33 @@ class Knapsack(Selection):
         free = np.flatnonzero(wanted & (self.weights == 0))
         items = np.flatnonzero(wanted & (self.weights > 0))
         items = items[np.argsort(costs[items] / self.weights[items], kind="stable")]
-        packed, exact = _pack(self.weights[items], -costs[items], self._room, MAX_PACKINGS)
+        packed, exact = _pack_core(self.weights[items], -costs[items], self._room)
         decision = self._selected(np.concatenate([free, items[packed]]))
         decision.exact = exact
         return decision
 
     def __repr__(self) -> str:
         return f"Knapsack({self.dim} items, capacity {self.capacity:g})"
+
+
+def _pack_core(weights: Vector, values: Vector, room: float) -> tuple[Mask, bool]:
+    """Like `_pack`, but search only the items on which the linear relaxation could be wrong."""
+    greedy = weights.cumsum() <= room
+    if weights.size <= _CORE or greedy.all():
+        return _pack(weights, values, room, MAX_PACKINGS)
+    price = values[greedy.sum()] / weights[greedy.sum()]
+    bound = values[greedy].sum() + price * (room - weights[greedy].sum())
+    # Departing from the greedy choice of an item takes this much off the bound.
+    penalty = np.abs(values - price * weights)
+    core = penalty <= np.partition(penalty, _CORE)[_CORE]
+    while True:
+        packed = greedy & ~core
+        left = max(0.0, room - weights[packed].sum())
+        packed[core], exact = _pack(weights[core], values[core], left, MAX_PACKINGS)
+        doubtful = penalty < bound - values[packed].sum()
+        if not exact or not (doubtful & ~core).any():
+            return packed, exact
+        core |= doubtful
 
 
 @kernel

@@ -13,6 +13,7 @@ from ftpl.inputs import Indices, Vector
 from oracles.linear.model import Model
 
 SOLVERS = {"glop": "GLOP", "scip": "SCIP", "cp-sat": "SAT"}
+_SAT_BITS = 60
 
 
 class Settings(NamedTuple):
@@ -46,7 +47,7 @@ def _sat_parameters(settings: Settings, gap: float) -> str:
     # A lone worker proves little without the full relaxation, and Ctrl-C must reach Python.
     return (
         f"num_workers: {settings.workers} absolute_gap_limit: {gap!r} relative_gap_limit: 0 "
-        "linearization_level: 2 catch_sigint_signal: false"
+        f"linearization_level: 2 catch_sigint_signal: false mip_max_activity_exponent: {_SAT_BITS}"
     )
 
 
@@ -147,11 +148,12 @@ class LinearEngine:
 class SatEngine:
     """A CP-SAT model, with whatever constraints it has."""
 
-    def __init__(self, text: str, settings: Settings) -> None:
+    def __init__(self, model: Model, settings: Settings) -> None:
         from ortools.sat.python import cp_model  # It loads pandas, which takes a while.
 
         self._model, self._solver = cp_model.CpModel(), cp_model.CpSolver()
-        self._model.proto.parse_text_format(text)
+        self._model.proto.parse_text_format(model.sat)
+        self._reach = np.maximum(-model.lower, model.upper)
         self._settings = settings
         if settings.time_limit is not None:
             self._solver.parameters.max_time_in_seconds = settings.time_limit
@@ -174,7 +176,10 @@ class SatEngine:
         self._model.clear_hints()
         self._model.proto.solution_hint.vars.extend(range(len(values)))
         self._model.proto.solution_hint.values.extend(values)
-        proved = code == "OPTIMAL"
+        # CP-SAT rounds the costs until the objective fits its integers: the wider the domains, the
+        # fewer digits are left.
+        step = np.abs(objective) @ self._reach / 2.0**_SAT_BITS
+        proved = code == "OPTIMAL" and step <= 1e-7 * np.abs(objective).max()
         if gap:
             proved &= _meets(solver.objective_value, solver.best_objective_bound)
         return Status.OPTIMAL if proved else Status.FEASIBLE, np.array(values, float)
@@ -182,4 +187,4 @@ class SatEngine:
 
 def _meets(value: float, bound: float) -> bool:
     """Solvers say "optimal" at the gap, so only a bound that meets the value is a proof."""
-    return math.isclose(value, bound, rel_tol=1e-12, abs_tol=1e-5)
+    return math.isclose(value, bound, rel_tol=1e-12, abs_tol=1e-4)

@@ -132,7 +132,7 @@ class LinearProgram(StatefulOracle):
 
         lower, upper = model.box()
         self._settings = Settings(
-            _solver(solver, model, bool(np.isfinite(upper - lower).all())),
+            _solver(solver, model, max(-lower.min(), upper.max())),
             None if time_limit is None else positive_number(time_limit, "time_limit"),
             positive_number(gap, "gap", or_zero=True),
             whole_number(workers, "workers"),
@@ -192,7 +192,7 @@ class LinearProgram(StatefulOracle):
         )
 
 
-def _solver(choice: str | None, model: Model, bounded: bool) -> str:
+def _solver(choice: str | None, model: Model, reach: float) -> str:
     default = "cp-sat" if model.sat is not None else "scip" if model.integer.any() else "glop"
     name = default if choice is None else str(choice).lower().replace("_", "-")
     if name not in SOLVERS:
@@ -201,8 +201,9 @@ def _solver(choice: str | None, model: Model, bounded: bool) -> str:
         raise InputError(f"a CP-SAT model needs the solver cp-sat, not {name}")
     if name == "glop" and model.integer.any():
         raise InputError("glop would ignore the model's integer variables; use scip")
-    if name == "cp-sat" and not (bounded and model.integer.all()):
+    # OR-Tools cuts a linear model's bounds to 1e7 for CP-SAT, without a word.
+    if name == "cp-sat" and model.sat is None and not (reach <= 1e7 and model.integer.all()):
         raise InputError(
-            "cp-sat needs every variable to be an integer with finite bounds; use scip"
+            "cp-sat needs every variable to be an integer, bounded within ±1e7; use scip"
         )
     return name

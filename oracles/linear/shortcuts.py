@@ -17,7 +17,7 @@ _DUAL_TOLERANCE = 1e-7
 def build(model: Model, settings: Settings) -> Engine:
     """Return a new solver for `model`."""
     if model.sat is not None:
-        return SatEngine(model.sat, settings)
+        return SatEngine(model, settings)
     # A time limit is for one run of one solver, so it rules out the shortcuts.
     if settings.time_limit is None:
         if model.integer.any():

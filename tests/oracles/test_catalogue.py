@@ -144,3 +144,16 @@ def test_product_hands_a_maximiser_no_negative_reward():
 def test_refuses_with_the_cause(build, message):
     with pytest.raises(ftpl.FtplError, match=message):
         build()
+
+
+@pytest.mark.parametrize("items", [70, 300, 100_000])
+def test_knapsack_proves_large_cases(items):
+    rng = np.random.default_rng(items)
+    weights, costs = rng.uniform(1, 9, items), -rng.random(items)
+    capacity = weights.sum() / 2
+    decision = Knapsack(weights, capacity).solve(costs)
+    assert decision.exact
+    assert weights @ decision.x <= capacity
+    if items < 1000:
+        model = {"constraints": (weights, 0, capacity), "bounds": (0, 1), "integrality": 1}
+        assert decision == LinearProgram(**model).solve(costs)

@@ -113,7 +113,8 @@ def test_takes_the_arguments_of_milp(arguments):
         ({"varying": []}, "at least one"),
         ({"solver": "gurobi"}, "choose from glop, scip, cp-sat"),
         ({"solver": "glop", "integrality": 1}, "would ignore"),
-        ({"solver": "cp-sat"}, "integer with finite bounds"),
+        ({"solver": "cp-sat"}, "be an integer"),
+        ({"solver": "cp-sat", "integrality": 1, "constraints": (A, 0, 1e9)}, "within ±1e7"),
         ({"workers": 2}, "for cp-sat"),
         ({"gap": -1}, "gap"),
         ({"time_limit": 0}, "time_limit"),
@@ -351,3 +352,13 @@ def test_a_wide_lp_stays_optimal_as_its_working_columns_change():
             with pytest.raises(ftpl.UnboundedError):
                 state.answer(Query(Sum.of(costs), mask))
     assert outcomes == {True, False}
+
+
+def test_cp_sat_does_not_call_an_answer_to_rounded_costs_exact():
+    model = cp_model.CpModel()
+    x, y = (model.new_int_var(0, 10**14, name) for name in "xy")
+    model.add(x + y == 10**14)
+    program = LinearProgram.from_model(model)
+    for costs in [1 + 1e-6, 1], [1, 1 + 1e-6]:
+        plan = program.solve(costs)
+        assert not plan.exact or plan.indices.tolist() == [np.argmin(costs)]
