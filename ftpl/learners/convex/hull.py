@@ -25,6 +25,8 @@ from ftpl.query import Query
 # Round t is solved to within this share of strength * reach / t. The errors feed back into the
 # tuned strength, and any share below 1/4 leaves it growing as the root of t.
 _PRECISION = 1 / 8
+# The share of each loss that the bound allows for rounding, as it is otherwise exact for FTL.
+_ROUNDING = 1e-11
 
 
 class _Found(NamedTuple):
@@ -111,7 +113,9 @@ class HullLeader(Leader):
             self._gaps += max(0.0, min(delta, stability))
         self._charges += max(0.0, delta) + max(0.0, before - strength) * (held - self._least)
         self.stability += stability
-        self.luck += paid(turn.decision, costs) - dot(costs, x) - offset
+        mean = dot(costs, x) + offset
+        self._charges += _ROUNDING * abs(mean)
+        self.luck += paid(turn.decision, costs) - mean
         self._pace, self.strength = pace, strength
         self._adopt(found)
         self.paid_off += strength * self.penalty(leader) - before * held

@@ -125,7 +125,7 @@ def test_steady_costs_take_one_solve_a_round_and_cause_no_regret():
     nominal = np.random.default_rng(2).random(GRID.dim)
     result = ftpl.play(ftpl.FTRL(GRID, nominal=nominal, seed=0), [0 * nominal] + [nominal] * 49)
     assert (result.switches, result.oracle_calls) == (0, 51)
-    assert result.regret == pytest.approx(0, abs=1e-9)
+    assert abs(result.regret) <= result.bound < 1e-8
 
 
 def test_a_guided_search_gives_the_same_mixture_as_a_plain_one():
