@@ -107,7 +107,7 @@ def street_map(outcome: Outcome, trips: Trips) -> StreetMap:
         )
         for low, high in pairwise(limits)
     ]
-    named = dict.fromkeys(nodes.tolist() if nodes.size <= _MOST_NAMES else [], "node")
+    named = dict.fromkeys(nodes.tolist() if len(graph.nodes) <= _MOST_NAMES else [], "node")
     named |= marked if len(trips.paths) == 1 else {}
     return StreetMap(
         title="Routes taken" if usage.any() else "The network",
