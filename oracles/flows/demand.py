@@ -15,7 +15,6 @@ from ftpl.inputs import Indices, Mask, Vector, finite_vector, refuse_where
 from ftpl.oracle import Oracle
 from oracles.flows.loading import load_origin
 from oracles.graph import as_graph
-from oracles.paths.search import Workspace
 
 # Origins are split into batches by the size of the problem alone, so that the sums, and with them
 # the last digits of the flows, do not depend on the number of cores.
@@ -83,11 +82,10 @@ class AllOrNothing(Oracle):
 
     def _load(self, costs: Vector, available: Mask, batch: Indices) -> Vector:
         graph, flows = self.graph, np.zeros(self.dim)
-        workspace = Workspace.sized(len(graph.nodes))
         for i in batch:
             origin, trips = int(self._origins[i]), slice(self._firsts[i], self._firsts[i + 1])
             demand = self._destinations[trips], self._volumes[trips]
-            missed = load_origin(graph, costs, available, origin, *demand, flows, workspace)
+            missed = load_origin(graph, costs, available, origin, *demand, flows)
             if missed >= 0:
                 closed = " while these edges are closed" if available.size else ""
                 raise InfeasibleError(

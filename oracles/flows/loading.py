@@ -7,7 +7,8 @@ import numpy as np
 from ftpl.compiled import kernel
 from ftpl.inputs import Indices, Mask, Vector
 from oracles.graph import Graph
-from oracles.paths.search import Numbers, Workspace, _explore
+from oracles.paths.heap import explore
+from oracles.paths.workspace import BY_EDGE, TOUCHED, Numbers, workspace_for
 
 _NO_GUIDE = np.empty(0, dtype=np.float32)
 
@@ -20,24 +21,25 @@ def load_origin(
     destinations: Indices,
     volumes: Vector,
     flows: Vector,
-    workspace: Workspace,
 ) -> int:
     """Add the volumes to `flows`. Return a destination that cannot be reached, or else -1.
 
     An empty `available` closes nothing.
     """
     nowhere = graph.through.size  # With no target, the search labels all that it may pass through.
-    count = _explore(
-        *graph.forward, graph.through, origin, nowhere, costs, available,
-        costs, 0.0, 0, 0.0, 0, _NO_GUIDE, 0.0, 1.0, *workspace,
-    )  # fmt: skip
-    distances, by_edge, reached = workspace.distances, workspace.links[0], workspace.links[4]
-    missed = _load(
-        *graph.backward, graph.tail_numbers, graph.head_numbers, costs, available,
-        origin, destinations, volumes, distances, by_edge, reached[:count], flows,
-    )  # fmt: skip
-    distances.fill(math.inf)
-    return missed
+    workspace = workspace_for(graph.through.size)
+    distances, links = workspace.distances, workspace.links
+    try:
+        count = explore(
+            *graph.forward, graph.through, origin, nowhere, costs, available,
+            costs, 0.0, 0, 0.0, 0, _NO_GUIDE, 0.0, 1.0, *workspace,
+        )  # fmt: skip
+        return _load(
+            *graph.backward, graph.tail_numbers, graph.head_numbers, costs, available, origin,
+            destinations, volumes, distances, links[BY_EDGE], links[TOUCHED, :count], flows,
+        )  # fmt: skip
+    finally:
+        distances.fill(math.inf)
 
 
 @kernel
