@@ -81,8 +81,10 @@ def _constraints(given: Any) -> list[Any]:
 def _bounds(given: Any) -> tuple[Vector, Vector]:
     if given is None:
         given = (0.0, np.inf)
-    sides = (given.lb, given.ub) if isinstance(given, Bounds) else given
-    if not isinstance(sides, Iterable) or len(sides := list(sides)) not in (1, 2):
+    if isinstance(given, Bounds):
+        given = (given.lb, given.ub)
+    sides = list(given) if np.iterable(given) else []
+    if len(sides) not in (1, 2):
         raise InputError("bounds must be a Bounds, or a pair (lower, upper) of numbers or vectors")
     return _side(sides[0], -np.inf), _side(sides[1] if len(sides) == 2 else None, np.inf)
 

@@ -5,7 +5,7 @@ import pytest
 from scipy.optimize import linear_sum_assignment, linprog
 
 import ftpl
-from ftpl.checks.oracle import check_oracle
+from ftpl import check_oracle
 
 WEIGHTS = np.random.default_rng(0).uniform(1, 9, 20)
 

@@ -10,7 +10,6 @@ from ortools.sat.python import cp_model
 
 import ftpl
 import oracles
-from ftpl.checks.oracle import check_oracle
 from ftpl.oracle import Oracle
 
 EXPORTED = [getattr(oracles, name) for name in oracles.__all__]
@@ -60,7 +59,7 @@ def test_conforms(kind):
     samples = [oracle for oracle in (make() for make in SAMPLES.values()) if type(oracle) is kind]
     assert samples, f"add a sample of {kind.__name__}"
     for oracle in samples:
-        check_oracle(oracle, trials=60, scales=(1e-9, 1, 1e12), tolerance=1e-10)
+        ftpl.check_oracle(oracle, trials=60, scales=(1e-9, 1, 1e12), tolerance=1e-10)
 
 
 def seesaw(oracle, rounds):
