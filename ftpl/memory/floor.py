@@ -1,11 +1,12 @@
 """Earlier costs against which today's can be bounded from below."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ftpl.inputs import Vector
-
-# Below this the reciprocal could overflow.
-_NEGLIGIBLE = 1e-290
+# Weights are kept between these, so that their reciprocals fit in single precision.
+_LEAST, _MOST = 1e-30, 1e30
+# Rounding to single precision may have raised a weight by this factor.
+ROUNDING = 1.0 + 2.0**-21
 
 
 class Floor:
@@ -16,16 +17,18 @@ class Floor:
 
     Attributes:
         values: the weights.
-        inverse: their reciprocals, infinite where they are zero.
+        inverse: their reciprocals, infinite where they are zero. A round reads them all, and
+            single precision halves that traffic.
         users: how many solver states rely on this floor.
         waste: the work that they have lost to its age, in units of one user's cost of starting
             over. The sum takes a new floor once that would pay for all of them.
     """
 
-    def __init__(self, values: Vector) -> None:
-        self.values = np.where(values > _NEGLIGIBLE, values, 0.0)
+    def __init__(self, values: NDArray[np.floating]) -> None:
         with np.errstate(divide="ignore"):
-            self.inverse = 1.0 / self.values
+            kept = np.where(values > _LEAST, np.minimum(values, _MOST), 0.0)
+            self.inverse = (1.0 / kept).astype(np.float32)
+        self.values = np.divide(1.0, self.inverse, dtype=np.float64)
         self.users = 0
         self.waste = 0.0
 

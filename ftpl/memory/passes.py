@@ -5,14 +5,19 @@ floats, puts NaN above infinity, and vectorises, which a comparison of floats do
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ftpl.compiled import inline, kernel, summing_kernel
 from ftpl.inputs import Vector
+
+Singles = NDArray[np.float32]
 
 _MAGNITUDE = 2**63 - 1
 _INFINITY = 0x7FF0000000000000
 # A decaying sum is cut off here, because arithmetic on subnormal floats is very slow.
 _TINY = 1e-300
+# The share of its distance to the present mean by which a low rises each round.
+_RECOVERY = 1 / 2000
 
 
 @inline
@@ -37,7 +42,7 @@ def _decayed(value: float, discount: float, cost: float) -> float:
 
 @summing_kernel
 def survey(
-    costs: Vector, total: Vector, out: Vector, inverse_widths: Vector, inverse_floor: Vector
+    costs: Vector, total: Vector, out: Vector, inverse_widths: Vector, inverse_floor: Singles
 ) -> tuple[float, float, float, float, float, float]:
     """Write `total + costs` to `out`, and measure the costs on the way.
 
@@ -57,7 +62,8 @@ def survey(
         relative_norm += relative
         peak = max(peak, _size(cost))
         relative_peak = max(relative_peak, _size(relative))
-        least = min(least, _size(value * inverse_floor[i]))
+        if inverse_floor.size:
+            least = min(least, _size(value * inverse_floor[i]))
     return negative, norm, _float(peak), relative_norm, _float(relative_peak), _ratio(least)
 
 
@@ -77,20 +83,20 @@ def accumulate_guided(
     values: Vector,
     discount: float,
     costs: Vector,
-    inverse_floor: Vector,
-    lows: Vector,
+    inverse_floor: Singles,
+    lows: Singles,
     inverse_weight: float,
-    recovery: float,
 ) -> tuple[bool, float]:
-    """Like `accumulate`, but also track the lows of the mean and return the ratio to the floor."""
+    """Like `accumulate`, but also track any lows of the mean, and return the ratio to the floor."""
     seen = 0
     least = _INFINITY
     for i in range(values.size):
         value = _decayed(values[i], discount, costs[i])
         values[i] = value
-        mean = value * inverse_weight
-        risen = lows[i] + recovery * (mean - lows[i])
-        lows[i] = mean if mean < risen else risen
+        if lows.size:
+            mean = np.float32(value * inverse_weight)
+            risen = lows[i] + np.float32(_RECOVERY) * (mean - lows[i])
+            lows[i] = risen if risen < mean else mean
         seen |= _size(value)
         least = min(least, _size(value * inverse_floor[i]))
     return seen == 0, _ratio(least)

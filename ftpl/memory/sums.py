@@ -1,15 +1,19 @@
 """Plain and discounted sums of cost vectors."""
 
-import math
 from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
 
 from ftpl.inputs import Vector
-from ftpl.memory.floor import Floor
+from ftpl.memory.floor import ROUNDING, Floor
 from ftpl.memory.passes import accumulate, accumulate_guided
 from ftpl.state import Stateful
+
+# One coordinate under its floor lowers the ratio for all, so a jumpy sum takes its floor from each
+# coordinate's lows. From this discount up, a sum is smooth enough to be its own floor.
+_SMOOTH = 0.95
+NO_FLOOR = np.empty(0, dtype=np.float32)
 
 
 class Sum(Stateful):
@@ -33,7 +37,7 @@ class Sum(Stateful):
         self.floor: Floor | None = None
         self.ratio = 0.0
         self.wants_floor = False
-        self._lows = self.values
+        self._lows = NO_FLOOR
 
     @classmethod
     def of(cls, costs: Vector, weight: float = 1.0) -> Self:
@@ -55,28 +59,19 @@ class Sum(Stateful):
                 self.floor.inverse,
                 self._lows,
                 1.0 / self.weight,
-                self._recovery,
             )
         if self.wants_floor:
             self.renew_floor()
-
-    @property
-    def _recovery(self) -> float:
-        """How fast a coordinate's recent low rises back towards its mean cost.
-
-        A jumpy sum needs long-standing lows, since one coordinate under its floor lowers the ratio
-        for all. A smooth sum is its own best floor.
-        """
-        return 1 / max(1.0, 1024 * math.pow(1.0 - self.discount, 1.5))
 
     def renew_floor(self) -> None:
         """Take a new floor if there is none, or if the present one has worn out."""
         if self.floor is not None and not self.floor.worn_out:
             return
-        if self.floor is None or self.discount == 1.0:
-            self._lows = self.values / self.weight
-        # The lows never exceed the means, which makes the weight a valid ratio.
-        self.floor, self.ratio = Floor(self._lows), self.weight
+        means = self.values / self.weight
+        if self.discount < _SMOOTH and self.floor is None:
+            self._lows = np.minimum(np.abs(means), 1e30).astype(np.float32)
+        self.floor = Floor(np.minimum(self._lows, means) if self._lows.size else means)
+        self.ratio = self.weight / ROUNDING
 
     def _restore(self, state: Mapping[str, Any]) -> None:
         super()._restore(state)

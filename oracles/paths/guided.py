@@ -4,8 +4,6 @@ If h is the distance to the target under a floor w0, and today's costs are at le
 r * h never overestimates under those costs plus any non-negative noise. A* with it stays exact.
 """
 
-import threading
-
 import numpy as np
 
 from ftpl.errors import InfeasibleError
@@ -14,7 +12,8 @@ from ftpl.memory.sums import Sum
 from ftpl.query import Query
 from oracles.graph import Graph
 from oracles.paths.route import Route
-from oracles.paths.search import Workspace, find_route, measure_guide
+from oracles.paths.search import find_route, measure_guide
+from oracles.paths.workspace import Workspace, workspace_for
 
 # Distances are measured out to this multiple of the source's. Searches seldom stray further.
 _REACH = 1.25
@@ -22,21 +21,8 @@ _REACH = 1.25
 _AGEING = 0.04
 _ALL_OPEN = np.empty(0, dtype=np.bool_)
 _NO_GUIDE = np.empty(0, dtype=np.float32)
-
-
-class _PerThread(threading.local):
-    workspace = Workspace.sized(0)
-
-
-_thread = _PerThread()
-
-
-def workspace_for(graph: Graph) -> Workspace:
-    """Return this thread's scratch arrays, grown to fit `graph`."""
-    workspace = _thread.workspace
-    if workspace.distances.size < graph.through.size + 4:
-        workspace = _thread.workspace = Workspace.sized(graph.through.size)
-    return workspace
+_NO_ROUTE = np.empty(0, dtype=np.int64)
+_NO_ROUTE.setflags(write=False)
 
 
 class GuidedSearch:
@@ -48,13 +34,14 @@ class GuidedSearch:
         self._floor: Floor | None = None
         self._guide = _NO_GUIDE
         self._radius = 0.0
+        self._earlier = _NO_ROUTE
         # In nodes touched: the guide's price, the searches since, and their rise above the mean.
         self._price = self._work = self._searches = 0
         self._waste = 0.0
 
     def answer(self, query: Query) -> Route:
         """Return the cheapest route."""
-        base, workspace = query.base, workspace_for(self._graph)
+        base, workspace = query.base, workspace_for(self._graph.through.size)
         ratio = self._ratio(base, workspace)
         kind, widths, tilt = query.noise or (0, base.values, 0.0)
         edges, work = find_route(
@@ -68,6 +55,7 @@ class GuidedSearch:
             query.key,
             self._guide,
             ratio,
+            self._earlier,
             *workspace,
         )
         if work < 0:
@@ -76,6 +64,7 @@ class GuidedSearch:
             raise InfeasibleError(f"there is no route from {source!r} to {target!r}{closed}")
         if base.floor is not None:
             self._report(base.floor, work)
+        self._earlier = edges
         return Route.along(self._graph, self._source, edges)
 
     def _ratio(self, base: Sum, workspace: Workspace) -> float:

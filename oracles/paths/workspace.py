@@ -1,0 +1,47 @@
+"""Scratch arrays, so that a search allocates and clears nothing the size of the graph."""
+
+import threading
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ftpl.inputs import Vector
+
+Numbers = NDArray[np.uint32]
+Guide = NDArray[np.float32]
+
+BUCKETS = 512
+# The rows of `Workspace.links` that outlast a search: the edge by which each node was reached,
+# which only the heap search records, and the list of nodes that were given a distance.
+BY_EDGE, TOUCHED = 0, 4
+
+
+class Workspace(NamedTuple):
+    """Room for one search at a time. Between searches every distance is infinite."""
+
+    distances: Vector
+    keys: Vector
+    links: Numbers
+
+    @classmethod
+    def sized(cls, nodes: int) -> "Workspace":
+        """Return a workspace for graphs of up to `nodes` nodes."""
+        room = 2 * nodes + 2 * BUCKETS
+        return cls(np.full(nodes + 1, np.inf), np.empty(room), np.empty((5, room), np.uint32))
+
+
+class _PerThread(threading.local):
+    def __init__(self) -> None:
+        self.workspace = Workspace.sized(0)
+
+
+_thread = _PerThread()
+
+
+def workspace_for(nodes: int) -> Workspace:
+    """Return this thread's workspace, grown to fit that many nodes."""
+    workspace = _thread.workspace
+    if workspace.distances.size <= nodes:
+        workspace = _thread.workspace = Workspace.sized(nodes)
+    return workspace
