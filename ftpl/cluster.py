@@ -38,31 +38,50 @@ def connected(scheduler: Any) -> Iterator["Cluster"]:
     finally:
         cluster.release()
         if not borrowed:
-            with suppress(OSError):
-                cluster.client.close(timeout=ANSWER_SECONDS / 5)
+            _close(cluster.client)
 
 
 def _client(scheduler: Any) -> Any:
     from distributed import Client
 
-    address = getattr(scheduler, "scheduler_address", scheduler)
-    example = "such as tcp://127.0.0.1:8786"
-    # Given no address, Dask would start a cluster of its own.
-    if not isinstance(address, str) or not address.strip():
-        raise InputError(f"the scheduler must be an address {example}, got {scheduler!r}")
-    target = address.strip() if address is scheduler else scheduler
+    address = getattr(scheduler, "scheduler_address", None)
+    if address is None:
+        address = scheduler = _checked_address(scheduler)
     # Dask's own limit does not cover a port that accepts the connection and then says nothing.
-    attempt = _in_background(lambda: Client(target, timeout=ANSWER_SECONDS, set_as_default=False))
+    attempt = _in_background(
+        lambda: Client(scheduler, timeout=ANSWER_SECONDS, set_as_default=False)
+    )
     try:
         return attempt.result(ANSWER_SECONDS)
     except OSError:
         raise FtplError(
             f"no Dask scheduler answered at {address} within {ANSWER_SECONDS:g} s"
         ) from None
-    except (ValueError, TypeError, RuntimeError) as error:
-        raise InputError(
-            f"cannot use {address!r} as a scheduler's address, {example} ({error})"
-        ) from None
+    except Exception as error:
+        raise FtplError(f"cannot connect to the Dask scheduler at {address}: {error}") from error
+
+
+def _checked_address(address: Any) -> str:
+    from distributed.comm import get_address_host_port
+
+    with suppress(TypeError, ValueError, NotImplementedError):
+        given = str.strip(address)
+        if 0 < get_address_host_port(given)[1] < 2**16:
+            return given
+    raise InputError(
+        f"the scheduler must be an address such as tcp://127.0.0.1:8786, got {address!r}"
+    )
+
+
+def _close(client: Any) -> None:
+    """Close a client, without the traceback that Dask logs if it was trying to reconnect."""
+    log = logging.getLogger("distributed.client")
+    was_disabled, log.disabled = log.disabled, True
+    try:
+        with suppress(OSError):
+            client.close(timeout=ANSWER_SECONDS / 5)
+    finally:
+        log.disabled = was_disabled
 
 
 class Cluster:

@@ -6,6 +6,13 @@ import time
 
 import pytest
 
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "dashboard_address": "127.0.0.1:0",
+    "scheduler_kwargs": {"dashboard": False},
+    "silence_logs": logging.CRITICAL,
+}
+
 
 class Loopback:
     def __init__(self, client):
@@ -42,13 +49,7 @@ def loopback():
     distributed = pytest.importorskip("distributed")
     with (
         distributed.LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
-            processes=True,
-            host="127.0.0.1",
-            dashboard_address="127.0.0.1:0",
-            scheduler_kwargs={"dashboard": False},
-            silence_logs=logging.CRITICAL,
+            n_workers=2, threads_per_worker=1, processes=True, **LOOPBACK
         ) as cluster,
         distributed.Client(cluster, set_as_default=False) as client,
     ):

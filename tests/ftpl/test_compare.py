@@ -15,6 +15,7 @@ import ftpl
 import oracles
 from ftpl import cluster
 from ftpl.evaluation import comparison, trials
+from tests.loopback import LOOPBACK
 from tests.loopback import loopback as loopback
 
 LEARNERS = {
@@ -160,8 +161,9 @@ def test_an_address_with_no_scheduler_is_an_error(monkeypatch, listens):
         port = own.getsockname()[1]
         with pytest.raises(ftpl.FtplError, match=f"no Dask scheduler answered at .*{port}"):
             ftpl.compare(FTL, SIMPLEX, COSTS, scheduler=f"127.0.0.1:{port}")
-        with pytest.raises(ftpl.InputError, match="as a scheduler's address"):
-            ftpl.compare(FTL, SIMPLEX, COSTS, scheduler=f"http://127.0.0.1:{port}")
+        for mistyped in (f"http://127.0.0.1:{port}", "127.0.0.1:port", "", port):
+            with pytest.raises(ftpl.InputError, match="must be an address such as"):
+                ftpl.compare(FTL, SIMPLEX, COSTS, scheduler=mistyped)
 
 
 def test_errors_come_back_from_a_cluster(loopback, monkeypatch, tmp_path):
@@ -194,6 +196,37 @@ def test_a_cluster_gives_the_local_result_even_if_it_loses_a_worker(loopback, tm
     loopback.resize(2)
     loopback.resize(1)
     same(run(scheduler=loopback.client.cluster), local)
+
+
+def test_a_users_solver_is_never_called_twice_at_once_on_a_threaded_worker():
+    distributed = pytest.importorskip("distributed")
+
+    def solver(costs):
+        assert not hasattr(sys, "solver_is_busy")
+        sys.solver_is_busy = True
+        time.sleep(0.01)
+        del sys.solver_is_busy
+        return costs == costs.min()
+
+    with distributed.LocalCluster(
+        n_workers=1, threads_per_worker=4, processes=False, protocol="tcp", **LOOPBACK
+    ) as threaded:
+        frame = ftpl.compare(FTL, solver, COSTS[:3], dim=4, seeds=8, scheduler=threaded)
+    same(frame, ftpl.compare(FTL, solver, COSTS[:3], dim=4, seeds=8))
+
+
+def test_a_scheduler_that_stops_is_an_error():
+    distributed = pytest.importorskip("distributed")
+    with (
+        # The cluster object, on closing, would look for its scheduler for 30 s.
+        pytest.importorskip("dask").config.set({"distributed.comm.timeouts.connect": "1s"}),
+        distributed.LocalCluster(n_workers=0, protocol="tcp", **LOOPBACK) as doomed,
+        cluster.connected(doomed.scheduler_address) as reached,
+    ):
+        task = reached.submit(abs, [], -1)
+        doomed.sync(doomed.scheduler.close)
+        with pytest.raises(ftpl.FtplError, match="stopped answering"):
+            reached.results([task])
 
 
 def test_a_cluster_with_no_worker_is_an_error_and_keeps_no_tasks(loopback, monkeypatch):
