@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ftpl.compiled import kernel
+from ftpl.compiled import brief_kernel
 from ftpl.decision import Decision
 from ftpl.errors import AnswerError, FtplError, InputError, OracleError
 from ftpl.inputs import (
@@ -19,6 +19,7 @@ from ftpl.inputs import (
     positive_number,
     whole_number,
 )
+from ftpl.memory.sums import Sum
 from ftpl.oracle import Oracle
 from ftpl.query import Query, SolverState
 
@@ -124,26 +125,11 @@ class _UserOracle(Oracle):
         return self._name
 
     def solver_state(self) -> SolverState:
-        if hasattr(self._solver, "solver_state") and not self.maximizes:
-            return _UserState(self, self._solver.solver_state())
-        return super().solver_state()
+        offers = hasattr(self._solver, "solver_state") and not self.maximizes
+        return _Caller(self, self._solver.solver_state() if offers else None)
 
     def _solve(self, costs: Vector, available: Mask | None) -> Decision:
-        if self.maximizes:
-            costs = 0.0 - costs
-        try:
-            if available is None:
-                answer = self._function(costs)
-            else:
-                answer = self._function(costs, available=available.copy())
-        except FtplError:
-            raise
-        except Exception as error:
-            raise self.failure(error) from error
-        return self.checked_answer(answer, available)
-
-    def failure(self, error: Exception) -> OracleError:
-        return OracleError(f"the oracle {self.name} raised {type(error).__name__}: {error}")
+        return _Caller(self, None).answer(Query(Sum.of(costs), available))
 
     def checked_answer(self, answer: Any, available: Mask | None) -> Decision:
         given = answer
@@ -171,21 +157,40 @@ class _UserOracle(Oracle):
         return decision
 
 
-class _UserState:
-    def __init__(self, oracle: _UserOracle, state: SolverState) -> None:
-        self._oracle, self._state = oracle, state
+class _Caller:
+    """Calls the user's solver, or the solver state that it offers."""
+
+    def __init__(self, oracle: _UserOracle, state: SolverState | None) -> None:
+        self._oracle, self._state, self._function = oracle, state, oracle._function
+        # The last answer and its bytes. A solver mostly repeats itself, and that needs no check.
+        self._last: Decision | None = None
+        self._bytes = b""
 
     def answer(self, query: Query) -> Decision:
+        oracle, available = self._oracle, query.available
         try:
-            answer = self._state.answer(query)
+            if self._state is not None:
+                answer: Any = self._state.answer(query)
+            else:
+                costs = 0.0 - query.vector() if oracle.maximizes else query.vector()
+                if available is None:
+                    answer = self._function(costs)
+                else:
+                    answer = self._function(costs, available=available.copy())
         except FtplError:
             raise
         except Exception as error:
-            raise self._oracle.failure(error) from error
-        return self._oracle.checked_answer(answer, query.available)
+            kind = type(error).__name__
+            raise OracleError(f"the oracle {oracle.name} raised {kind}: {error}") from error
+        if type(answer) is not np.ndarray or answer.dtype is not FLOAT or answer.ndim != 1:
+            return oracle.checked_answer(answer, available)
+        given = answer.tobytes()
+        if self._last is None or given != self._bytes or available is not None:
+            self._last, self._bytes = oracle.checked_answer(answer, available), given
+        return self._last
 
 
-@kernel
+@brief_kernel
 def _tidy(x: Vector, binary: bool) -> int:
     """Round a binary answer and turn -0.0 into 0.0. Return the first bad coordinate, or -1."""
     for i in range(x.size):

@@ -43,7 +43,7 @@ class Decision:
     def of_ones(cls, dim: int, indices: Indices) -> Self:
         """Build a 0/1 decision from its ones, taking ownership of `indices`."""
         decision = cls.__new__(cls)
-        indices.setflags(write=False)
+        indices.setflags(False)
         decision.dim, decision._indices, decision.sparse = dim, indices, True
         return decision
 
@@ -51,7 +51,7 @@ class Decision:
     def of_vector(cls, x: Vector) -> Self:
         """Build a decision from a float vector without -0.0, taking ownership of it."""
         decision = cls.__new__(cls)
-        x.setflags(write=False)
+        x.setflags(False)
         decision.dim, decision._x = x.size, x
         return decision
 
@@ -100,8 +100,8 @@ class Decision:
 
     def in_round(self, number: int) -> Self:
         """Return this decision as the one played in round `number`."""
-        played = self.__class__.__new__(self.__class__)
-        played.__dict__.update(self.__dict__)
+        played = object.__new__(self.__class__)
+        played.__dict__ = self.__dict__.copy()
         played.round = number
         return played
 
@@ -130,7 +130,8 @@ class Decision:
         if self.dim != other.dim or self.offset != other.offset:
             return False
         if not (self.sparse and other.sparse):
-            return self.x.tobytes() == other.x.tobytes()
+            x, y = self.x, other.x
+            return x is y or x.tobytes() == y.tobytes()
         mine, theirs = self.indices, other.indices
         return mine.size == theirs.size and (
             mine.tobytes() == theirs.tobytes() or set(mine.tolist()) == set(theirs.tolist())

@@ -5,7 +5,6 @@ with an oracle that is handed the whole vector.
 """
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -28,15 +27,26 @@ _STEP = 0x9E3779B97F4A7C15
 _KEY_BITS = 2**63 - 1
 
 
-class Noise(NamedTuple):
+class Noise:
     """The law of z = widths * u, where the u are independent and of one `kind`.
 
     `tilt` is K of the tilted kind, u = ln(1 + K U).
     """
 
-    kind: int
-    widths: Vector
-    tilt: float = 1.0
+    __slots__ = ("_drawn", "kind", "tilt", "widths")
+
+    def __init__(self, kind: int, widths: Vector, tilt: float = 1.0) -> None:
+        self.kind, self.widths, self.tilt = kind, widths, tilt
+        self._drawn: tuple[float, int, Vector] | None = None
+
+    def vector(self, scale: float, key: int) -> Vector:
+        """Return s z, which must not be changed: it is kept for a second query on the same draw."""
+        drawn = self._drawn
+        if drawn is None or drawn[1] != key or drawn[0] != scale:
+            drawn = scale, key, np.empty(self.widths.size)
+            _fill(drawn[2], self.widths, scale, self.kind, self.tilt, key)
+            self._drawn = drawn
+        return drawn[2]
 
 
 def noise_kind(name: str) -> int:
@@ -105,10 +115,7 @@ def perturbed(
     return cost + scale * width * draw(kind, tilt, key, coordinate)
 
 
-@kernel
-def perturb(base: Vector, widths: Vector, scale: float, kind: int, tilt: float, key: int) -> Vector:
-    """Return C + s z as a new vector."""
-    out = np.empty(base.size)
-    for i in range(base.size):
-        out[i] = perturbed(base[i], widths[i], scale, kind, tilt, key, i)
-    return out
+@brief_kernel
+def _fill(out: Vector, widths: Vector, scale: float, kind: int, tilt: float, key: int) -> None:
+    for i in range(out.size):
+        out[i] = perturbed(0.0, widths[i], scale, kind, tilt, key, i)

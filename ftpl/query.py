@@ -8,7 +8,7 @@ from ftpl.compiled import brief_kernel
 from ftpl.decision import Decision
 from ftpl.inputs import Indices, Mask, Vector
 from ftpl.memory.sums import Sum
-from ftpl.noise import Noise, perturb, perturbed
+from ftpl.noise import Noise, perturbed
 
 
 class Query:
@@ -41,24 +41,26 @@ class Query:
         """Return the perturbed costs as a new array, which the caller may keep or change."""
         if self.noise is None:
             return self.base.values.copy()
-        kind, widths, tilt = self.noise
-        return perturb(self.base.values, widths, self.scale, kind, tilt, self.key)
+        return self.base.values + self.noise.vector(self.scale, self.key)
+
+    def lazily(self) -> tuple[Vector, Vector, float, int, float, int]:
+        """Return the base, then what `noise.perturbed` needs to draw one coordinate at a time."""
+        noise, base = self.noise, self.base.values
+        if noise is None:
+            return base, base, 0.0, 0, 0.0, 0
+        return base, noise.widths, self.scale, noise.kind, noise.tilt, self.key
 
     def excess(self, decision: Decision, other: Decision) -> float:
         """Return how much more `decision` costs than `other` under this query.
 
         Shared coordinates cancel before anything is added, so large sums cost no precision.
         """
-        if decision == other:
+        if decision is other or decision == other:
             return 0.0
         fixed = self.weight * (decision.offset - other.offset)
         if not (decision.sparse and other.sparse):
             return float(self.vector().dot(decision.x - other.x)) + fixed
-        base = self.base.values
-        kind, widths, tilt = self.noise or Noise(0, base)
-        return fixed + _excess(
-            decision.indices, other.indices, base, widths, self.scale, kind, tilt, self.key
-        )
+        return fixed + _excess(decision.indices, other.indices, *self.lazily())
 
 
 class SolverState(Protocol):

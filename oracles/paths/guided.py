@@ -43,16 +43,10 @@ class GuidedSearch:
         """Return the cheapest route."""
         base, workspace = query.base, workspace_for(self._graph.through.size)
         ratio = self._ratio(base, workspace)
-        kind, widths, tilt = query.noise or (0, base.values, 0.0)
         edges, work = find_route(
             *self._trip,
-            base.values,
             _ALL_OPEN if query.available is None else query.available,
-            widths,
-            query.scale,
-            kind,
-            tilt,
-            query.key,
+            *query.lazily(),
             self._guide,
             ratio,
             self._earlier,

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ftpl.noise import KINDS, perturb, split, subkey, uniform
+from ftpl.noise import KINDS, Noise, split, subkey, uniform
 
 LAWS = {
     "uniform": stats.uniform.cdf,
@@ -15,7 +15,7 @@ LAWS = {
 
 
 def draws(name, key, n):
-    return perturb(np.zeros(n), np.ones(n), 1.0, KINDS[name], 7.0, key)
+    return Noise(KINDS[name], np.ones(n), 7.0).vector(1.0, key)
 
 
 @pytest.mark.parametrize("name", KINDS)

@@ -10,7 +10,7 @@ from ftpl.learners.ledger import Turn
 from ftpl.memory.full import Memory
 from ftpl.memory.sums import Sum
 from ftpl.memory.widths import Widths
-from ftpl.noise import GAUSSIAN, TILTED, Noise, perturb, split
+from ftpl.noise import GAUSSIAN, TILTED, Noise, split
 from ftpl.query import Query, SolverState
 from ftpl.state import Stateful
 
@@ -89,10 +89,10 @@ class Epoch(Stateful):
 
 def _gaussian_width(turn: Turn, widths: Widths, solver: SolverState) -> float:
     """Estimate kappa as half the mean width of the decision set along the noise."""
-    total, zeros = 0.0, np.zeros(widths.values.size)
+    total, noise = 0.0, Noise(GAUSSIAN, widths.values)
     for draw in range(_CALIBRATION_DRAWS):
         # The draws ignore the seed, so that the bound depends on the costs alone.
-        z = perturb(zeros, widths.values, 1.0, GAUSSIAN, 1.0, split(widths.epoch, draw))
+        z = noise.vector(1.0, split(widths.epoch, draw))
         low, high = (turn.ask(solver, Query(Sum.of(v, 0.0))) for v in (z, -z))
         total += max(0.0, float(z.dot(high.x - low.x)))
     return total / (2 * _CALIBRATION_DRAWS)

@@ -11,7 +11,6 @@ from ftpl.inputs import Seed, Vector
 from ftpl.learners.leaders.perturbed import FTPL
 from ftpl.learners.ledger import Turn
 from ftpl.memory.sums import Sum
-from ftpl.noise import UNIFORM, perturb
 from ftpl.query import Query
 
 
@@ -58,7 +57,7 @@ class LazyLeader(FTPL):
 
     def _decide(self, turn: Turn) -> Decision:
         cell = self._unit * self._noise.widths
-        shift = perturb(np.zeros(cell.size), cell, 1.0, UNIFORM, 1.0, self._key)
+        shift = self._noise.vector(self._unit, self._key)
         point = grid_point(self._memory.total.values, shift, cell)
         if turn.available is not None:
             return turn.ask(self._solver, Query(Sum.of(point), turn.available))

@@ -138,10 +138,10 @@ class FTPL(FullLearner):
         return turn.ask(self._solver, query)
 
     def _learn(self, turn: Turn) -> None:
-        memory, (kind, _, tilt) = self._memory, self._noise
+        memory, noise = self._memory, self._noise
         spread = self._geometry.spread(memory)
         if spread:
-            beta = self._geometry.beta(memory, spread, kind, tilt)
+            beta = self._geometry.beta(memory, spread, noise.kind, noise.tilt)
             self._stability += min(spread, beta / self.scale)
         if self._textbook is not None:
             cost_norm, loss_bound = (limit * (1 + 1e-9) for limit in self._textbook[2:])

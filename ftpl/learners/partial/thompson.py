@@ -14,7 +14,7 @@ from ftpl.learners.partial.base import PartialLearner
 from ftpl.memory.kalman import Kalman
 from ftpl.memory.sums import Sum
 from ftpl.memory.widths import Widths
-from ftpl.noise import GAUSSIAN, UNIFORM, Noise, perturb, split
+from ftpl.noise import GAUSSIAN, UNIFORM, Noise, split
 from ftpl.query import Query
 
 # Draws have half the belief's variance. With all of it, many coordinates mean endless exploring.
@@ -63,9 +63,7 @@ class Thompson(PartialLearner):
 
     def _decide(self, turn: Turn) -> Decision:
         belief, size = self._memory, self._memory.mean.size
-        normals = perturb(
-            np.zeros(size), np.ones(size), _TEMPERATURE, GAUSSIAN, 1.0, split(turn.key, 0)
-        )
+        normals = Noise(GAUSSIAN, np.ones(size)).vector(_TEMPERATURE, split(turn.key, 0))
         level, tracked = belief.draw(normals)
         # The other coordinates get uniform noise of the prior's spread, drawn as they are touched.
         reach = math.sqrt(3) * _TEMPERATURE * belief.spread * (belief.unit or 1.0)
