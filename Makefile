@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint bench clean
 
 demo: .venv/.product
-	@$(BIN)/ftpl demo
+	@$(BIN)/ftpl demo --report demo.html
 
 test: .venv/.dev
 	$(BIN)/python -m pytest -q
@@ -15,7 +15,7 @@ lint: .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.dev
+bench: .venv/.bench
 	$(BIN)/python -m pytest -q bench
 
 clean:
@@ -28,4 +28,8 @@ clean:
 
 .venv/.dev: .venv/.product
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	@touch $@
+
+.venv/.bench: .venv/.dev
+	$(BIN)/python -m pip install --quiet --editable ".[bench]"
 	@touch $@

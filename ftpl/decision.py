@@ -43,7 +43,7 @@ class Decision:
     def of_ones(cls, dim: int, indices: Indices) -> Self:
         """Build a 0/1 decision from its ones, taking ownership of `indices`."""
         decision = cls.__new__(cls)
-        indices.setflags(False)
+        indices.setflags(write=False)
         decision.dim, decision._indices, decision.sparse = dim, indices, True
         return decision
 
@@ -51,7 +51,7 @@ class Decision:
     def of_vector(cls, x: Vector) -> Self:
         """Build a decision from a float vector without -0.0, taking ownership of it."""
         decision = cls.__new__(cls)
-        x.setflags(False)
+        x.setflags(write=False)
         decision.dim, decision._x = x.size, x
         return decision
 

@@ -38,13 +38,12 @@ class Fleet:
         self.learners: list[Any] = []
         for learner in learners:
             self.learners.append(learner)
-            learner._memory = self.memory = self.learners[0]._memory  # type: ignore[attr-defined]
+            self.memory = self.learners[0]._memory
+            learner._join(self.memory)
         first = self.learners[0]
         if first.feedback == "bandit" and len(self.learners) > 1:
             raise InputError("a fleet needs full or semi-bandit feedback, not bandit feedback")
-        if workers is None:
-            workers = _cores() if first.oracle.dim >= _THREADED_DIM else 1
-        self._workers = workers
+        self._workers = workers or default_workers(first.oracle.dim)
 
     @property
     def turns(self) -> list[Turn | None]:
@@ -117,7 +116,10 @@ def _split(items: Sequence[T], parts: int) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def _cores() -> int:
+def default_workers(dim: int) -> int:
+    """Return how many threads are worth using on oracles with that many coordinates."""
+    if dim < _THREADED_DIM:
+        return 1
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

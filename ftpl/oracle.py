@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ftpl.decision import Decision
 from ftpl.errors import InputError
-from ftpl.inputs import Mask, Vector, as_mask, finite_vector, refuse_where
+from ftpl.inputs import Mask, Vector, as_floats, as_mask, as_vector, finite_vector, refuse_where
 from ftpl.memory.sums import Sum
 from ftpl.query import Query, SolverState
 
@@ -22,6 +22,7 @@ class Oracle(ABC):
 
     Attributes:
         dim: the number of coordinates.
+        shape: that of a matrix in which costs may also be given.
         nominal: typical costs, if any are known.
         names: the coordinates' names, if they have any.
         binary: every decision is a 0/1 vector.
@@ -36,6 +37,7 @@ class Oracle(ABC):
     """
 
     dim: int
+    shape: tuple[int, ...] | None = None
     nominal: Vector | None = None
     names: Sequence[str] | None = None
     binary: bool = False
@@ -83,9 +85,15 @@ class Oracle(ABC):
         """
         return ()
 
+    def as_vector(self, values: Any, what: str) -> Vector:
+        """Return one float for each coordinate, sharing memory with `values` if it can."""
+        if self.shape is not None and (matrix := as_floats(values, what)).shape == self.shape:
+            return matrix.ravel()
+        return as_vector(values, self.dim, what)
+
     def checked_costs(self, costs: ArrayLike, what: str, *, negate: bool = False) -> Vector:
         """Return a copy of `costs`, negated on request, if this oracle can take it."""
-        given = finite_vector(costs, self.dim, what, self.names)
+        given = finite_vector(self.as_vector(costs, what), self.dim, what, self.names)
         if self.signed is False:
             refused = given > 0 if negate != self.maximizes else given < 0
             refuse_where(refused, given, what, self.names, f"{self.name} takes no negative values")
@@ -95,7 +103,7 @@ class Oracle(ABC):
         """Return a copy of the mask, or None if it forbids nothing."""
         if available is None:
             return None
-        mask = as_mask(available, self.dim, "available")
+        mask = as_mask(self.as_vector(available, "available"), self.dim, "available")
         if mask.all():
             return None
         if not self.can_forbid:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 
 from ftpl.errors import InfeasibleError, InputError
-from ftpl.inputs import Mask, Vector, as_floats, whole_number
+from ftpl.inputs import Mask, Vector, whole_number
 from oracles.catalogue import Pairs, PairSelection, checked_names
 
 MAX_PAIRS = 25_000_000
@@ -30,6 +30,8 @@ class Assignment(PairSelection):
     >>> crews.solve([[4, 1, 3], [2, 1, 5]]).pairs
     [('north', 'paint'), ('south', 'mow')]
     """
+
+    shape: tuple[int, int]
 
     def __init__(
         self,
@@ -56,16 +58,6 @@ class Assignment(PairSelection):
         row, col = divmod(index, len(self.cols))
         return self.rows[row], self.cols[col]
 
-    def checked_costs(self, costs: ArrayLike, what: str, *, negate: bool = False) -> Vector:
-        """Accept the matrix as well as its rows end to end."""
-        return super().checked_costs(self._flat(costs, what), what, negate=negate)
-
-    def checked_mask(self, available: ArrayLike | None) -> Mask | None:
-        """Accept a matrix as well as its rows end to end."""
-        return (
-            None if available is None else super().checked_mask(self._flat(available, "available"))
-        )
-
     def definition(self) -> Iterable[Any]:
         """Return the shape and the forbidden pairs."""
         return self.shape, self._forbidden
@@ -78,10 +70,6 @@ class Assignment(PairSelection):
             side = "row" if len(self.rows) <= len(self.cols) else "column"
             raise InfeasibleError(f"the allowed pairs cannot give every {side} a partner") from None
         return self._selected(rows * len(self.cols) + cols)
-
-    def _flat(self, values: ArrayLike, what: str) -> Vector:
-        array = as_floats(values, what)
-        return array.ravel() if array.shape == self.shape else array
 
     def _marked(self, forbidden: Any) -> Mask:
         marked = np.zeros(self.shape, np.bool_)

@@ -11,7 +11,7 @@ from ftpl.adapter import as_oracle
 from ftpl.cluster import connected
 from ftpl.errors import InputError
 from ftpl.evaluation.trials import FIGURES, Trials
-from ftpl.fleet import _THREADED_DIM, _cores
+from ftpl.fleet import default_workers
 from ftpl.inputs import positive_number, whole_number
 from ftpl.learners.base import Learner
 
@@ -103,7 +103,7 @@ def _checked_seeds(seeds: Any) -> list[int]:
 
 def _on_threads(trials: Trials, runs: list[tuple[str, int]], workers: int | None) -> list[Any]:
     if workers is None:
-        workers = _cores() if trials.thread_safe and trials.oracle.dim >= _THREADED_DIM else 1
+        workers = default_workers(trials.oracle.dim) if trials.thread_safe else 1
     if workers == 1:  # Some solvers work only on the thread that made them.
         return [trials.run(run) for run in runs]
     with ThreadPoolExecutor(workers, "ftpl") as pool:

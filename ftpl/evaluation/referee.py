@@ -8,7 +8,7 @@ import numpy as np
 from ftpl.decision import Decision
 from ftpl.errors import InputError
 from ftpl.evaluation.result import Result
-from ftpl.inputs import MAX_COST, Mask, Vector, as_vector
+from ftpl.inputs import MAX_COST, Mask, Vector
 from ftpl.learners.base import Learner
 from ftpl.learners.full import FullLearner, paid
 from ftpl.memory.full import Memory
@@ -23,7 +23,6 @@ class Referee:
         self._learner = learner
         self._before = {name: getattr(learner, name) for name in _COUNTS}
         self._fresh = learner.rounds == 0
-        self.decision: Decision | None = None
         # Whether some costs were never seen, with no rule that says what they were.
         self._gaps = False
         # A new learner under full feedback keeps the same sums, so there is no need for two.
@@ -37,13 +36,14 @@ class Referee:
         """Play one round of whole costs, and return the learner's loss."""
         learner, memory = self._learner, self.memory
         number = learner._ledger.opened + 1
-        values = as_vector(row, learner.oracle.dim, f"the costs of round {number}")
-        row = row if isinstance(row, np.ma.MaskedArray) else values
+        values = learner.oracle.as_vector(row, f"the costs of round {number}")
+        masked = isinstance(row, np.ma.MaskedArray)
+        row = np.ma.masked_array(values, np.ma.getmaskarray(row).ravel()) if masked else values
         available = open_coordinates(learner, row, number)
         if not self._shared:
             memory.stage(row, available, number)
             self._gaps |= learner.feedback != "full" and np.ma.is_masked(row)
-        self.decision = decision = learner.decide(hint=hint, available=available)
+        decision = learner.decide(hint=hint, available=available)
         learner.observe(shown(learner, decision, row))
         if self._shared:
             return learner._last_loss
@@ -60,7 +60,7 @@ class Referee:
         best_losses = None
         table = table.to_numpy() if hasattr(table, "to_numpy") else table
         if best is not None and type(table) in (np.ndarray, np.memmap, list, tuple):
-            rows = np.asarray(table[: losses.size], dtype=float)[:, best.indices]
+            rows = np.asarray(table[: losses.size]).reshape(losses.size, -1)[:, best.indices]
             best_losses = rows @ best.values + (-best.offset if learner.maximize else best.offset)
         covered = self._fresh and not (reacts and learner._oblivious_only)
         return Result(

@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Callable, Iterable
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,7 @@ def play(
         learner: any learner.
         costs: an array or frame with a row for each round, any iterable of rows, or an adversary:
             a function that gets the last decision (None at first) and returns the next costs.
+            On a convex domain a round may be a loss function.
         rounds: the most rounds to play. An adversary needs it.
         hints: a forecast, or None, for each round.
 
@@ -48,17 +49,22 @@ def play(
         raise InputError(f"play takes a learner first, got {type(learner).__name__}")
     if rounds is None and hints is None and (own := learner._replay(costs)) is not None:
         return own
-    referee, losses = Referee(learner), array("d")
     reacts = callable(costs) and not isinstance(costs, Iterable)
     if reacts and rounds is None:
         raise InputError("an adversary never runs out, so say how many rounds= to play")
-    rows = _reactions(costs, referee) if reacts else rows_of(costs)
+    limit = None if rounds is None else whole_number(rounds, "rounds", 0)
+    rows = islice(_reactions(costs, learner) if reacts else rows_of(costs), limit)
+    first = list(islice(rows, 1))
+    if first and callable(first[0]):
+        return learner._play_functions(chain(first, rows))
+    referee, losses = Referee(learner), array("d")
     forecasts = None if hints is None else rows_of(hints)
-    for row in islice(rows, None if rounds is None else whole_number(rounds, "rounds", 0)):
+    for row in chain(first, rows):
         losses.append(referee.play(row, None if forecasts is None else next(forecasts, None)))
     return referee.result(np.array(losses), table=costs, reacts=reacts)
 
 
-def _reactions(adversary: Any, referee: Referee) -> Iterable[ArrayLike]:
+def _reactions(adversary: Any, learner: Learner) -> Iterable[ArrayLike]:
+    yield adversary(None)
     while True:
-        yield adversary(referee.decision)
+        yield adversary(learner._previous)

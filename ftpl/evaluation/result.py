@@ -75,14 +75,21 @@ class Result:
 
             ax = pyplot.subplots(layout="constrained")[1]
         columns, rounds = self._columns(), np.arange(1, self.rounds + 1)
+        level: float | None = 0.0
         if "regret" in columns:
-            curve, level, label = columns["regret"], 0.0, "regret against the best fixed decision"
+            curve, label = columns["regret"], "regret against the best fixed decision"
         else:
-            curve, level = columns["total"] / rounds, (self.best_fixed or np.nan) / self.rounds
-            label = f"mean {'reward' if self.maximize else 'cost'} so far (dotted: best fixed)"
+            curve, level = columns["total"] / rounds, None
+            label = f"mean {'reward' if self.maximize else 'cost'} so far"
+            if self.best_fixed is not None and self.rounds:
+                level, label = self.best_fixed / self.rounds, f"{label} (dotted: best fixed)"
+        if self.rounds == 1:
+            style.setdefault("marker", "o")
         ax.plot(rounds, curve, **style)
-        ax.axhline(level, color="grey", linestyle=":", linewidth=1)
+        if level is not None:
+            ax.axhline(level, color="grey", linestyle=":", linewidth=1)
         ax.set(xlabel="round", ylabel=label)
+        ax.locator_params(axis="x", integer=True, min_n_ticks=1)
         if "label" in style:
             ax.legend()
         return ax

@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from numpy.typing import ArrayLike
@@ -139,6 +140,14 @@ class Learner(Saveable, ABC):
     def _replay(self, costs: Any) -> "Result | None":
         """Play all of `costs` in a way of the learner's own, or return None to decline."""
         return None
+
+    def _play_functions(self, rows: Iterator[Any]) -> "Result":
+        """Play a stream that starts with a loss function."""
+        raise InputError("only FTRL and OGD on a convex domain take loss functions as costs")
+
+    def _join(self, memory: Any) -> None:
+        """Read another learner's memory in place of the own one, which is still empty."""
+        self._memory = memory
 
     def _checked_hint(self, hint: ArrayLike) -> Vector:
         if not self._takes_hints:

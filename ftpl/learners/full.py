@@ -22,6 +22,7 @@ class FullLearner(Learner):
     """
 
     _saved = "_memory"
+    _memory: Memory
 
     def __init__(
         self,

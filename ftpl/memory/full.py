@@ -113,7 +113,7 @@ class Memory(Stateful):
         total.weight, total.ratio, total.blank = staged.weight, staged.ratio, staged.blank
         if total.wants_floor:
             total.renew_floor()
-        self.last.add(costs)
+        self.last.hold(costs, self.peak == 0.0)
         for discounted in self._discounted.values():
             discounted.add(costs)
         for seasons in self.seasons:
@@ -160,8 +160,8 @@ class Memory(Stateful):
 
     def _completed(self, given: Any, available: Mask | None, what: str) -> Vector:
         """Return `given` as floats, with the last known value where it is closed or masked."""
-        values = as_vector(given, self._dim, what)
-        missing = np.ma.getmaskarray(given) if np.ma.isMaskedArray(given) else np.False_
+        values = self._oracle.as_vector(given, what)
+        missing = np.ma.getmaskarray(given).ravel() if np.ma.isMaskedArray(given) else np.False_
         if available is not None:
             missing = missing | (~available & ~np.isfinite(values))
         if not missing.any():

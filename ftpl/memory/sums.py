@@ -63,6 +63,14 @@ class Sum(Stateful):
         if self.wants_floor:
             self.renew_floor()
 
+    def hold(self, costs: Vector, blank: bool) -> None:
+        """Like `add` with a discount of 0, but quicker where no solver needs a floor."""
+        if self.wants_floor:
+            self.add(costs)
+        else:
+            self.values[:] = costs
+            self.weight, self.blank = 1.0, blank
+
     def renew_floor(self) -> None:
         """Take a new floor if there is none, or if the present one has worn out."""
         if self.floor is not None and not self.floor.worn_out:

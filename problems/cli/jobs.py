@@ -7,7 +7,6 @@ from problems.cli.terminal import progress, say, say_json, say_table
 from problems.jobs import wording
 from problems.jobs.run import Outcome, Request, run
 from problems.jobs.subject import Subject
-from problems.report.tables import TRIP_COLUMNS, trip_rows
 
 
 def carry_out(subject: Subject, request: Request, as_json: bool) -> None:
@@ -36,7 +35,7 @@ def carry_out(subject: Subject, request: Request, as_json: bool) -> None:
 def _say_figures(outcome: Outcome) -> None:
     total = "total reward" if outcome.job.policy.maximize else "total cost"
     if outcome.subject.is_fleet:
-        say_table(TRIP_COLUMNS, trip_rows(outcome))
+        say_table(wording.TRIP_COLUMNS, wording.trip_rows(outcome))
     first = "all trips" if outcome.subject.is_fleet else ""
     say_table((first, total, "vs best fixed"), wording.comparison(outcome))
     say(wording.verdict(outcome))

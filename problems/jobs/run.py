@@ -154,7 +154,8 @@ def _rows(
     if request.costs is not None:
         table = subject.cost_table(request.costs, partial=policy.feedback != "full")
         return table, table.rounds, table.stamp_kind
-    return (CostRow(costs, None, "") for costs in request.simulated or ()), request.rounds, None
+    simulated = () if request.simulated is None else request.simulated
+    return (CostRow(costs, None, "") for costs in simulated), request.rounds, None
 
 
 def _played(

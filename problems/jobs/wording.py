@@ -6,6 +6,8 @@ from typing import Any
 from problems.jobs.run import Outcome
 from problems.jobs.summary import Figures
 
+TRIP_COLUMNS = ("trip", "ftpl", "leader", "nominal", "best fixed", "ftpl vs best")
+
 
 def as_json(outcome: Outcome) -> dict[str, Any]:
     """Return every figure of a run, with the next decision of each trip."""
@@ -39,11 +41,11 @@ def heading(outcome: Outcome) -> str:
 def comparison(outcome: Outcome) -> list[tuple[str, str, str]]:
     """Return the learner and its baselines, each with its total and its distance from the best."""
     totals, noun, policy = outcome.totals, outcome.subject.noun, outcome.job.policy
+    noun += "s" * outcome.subject.is_fleet
     seeing = "" if policy.feedback == "full" else f", {policy.feedback} feedback"
     rows = [(f"ftpl ({policy.learner}{seeing})", totals["total"])]
     if policy.switching_cost:
-        charges = totals["switching_charges"] * (-1 if policy.maximize else 1)
-        rows.append(("  with switching charges", totals["total"] + charges))
+        rows.append(("  with switching charges", _charged(outcome)))
     rows += [
         ("follow the leader" + (", seeing all costs" if seeing else ""), totals["ftl"]),
         (f"nominal {noun}", totals["nominal"]),
@@ -52,6 +54,18 @@ def comparison(outcome: Outcome) -> list[tuple[str, str, str]]:
     best = totals["best_fixed"]
     return [
         (name, amount(total), relative(total, best)) for name, total in rows if total is not None
+    ]
+
+
+def trip_rows(outcome: Outcome) -> list[tuple[str, ...]]:
+    """Return each trip's figures, under `TRIP_COLUMNS`."""
+    return [
+        (
+            name,
+            *(amount(trip[key]) for key in ("total", "ftl", "nominal", "best_fixed")),
+            relative(trip["total"], trip["best_fixed"]),
+        )
+        for name, trip in outcome.trips.items()
     ]
 
 
@@ -72,18 +86,27 @@ def verdict(outcome: Outcome) -> str:
             f"The learner {verb} {amount(totals['total'])}. There is no best fixed {noun} to "
             "compare with: none was open in every round, or a trip joined late."
         )
-    gap = totals["total"] - best
+    gap = _charged(outcome) - best
     size = f"{abs(gap / best):.2%}" if best else amount(abs(gap))
     how = (
         "the same as" if size in ("0.00%", "0") else f"{size} {'more' if gap > 0 else 'less'} than"
     )
     best_ones = f"the best fixed {noun}{'s' * outcome.subject.is_fleet}"
-    return f"The learner {verb} {how} {best_ones} in hindsight."
+    charges = ", switching charges included" * (outcome.job.policy.switching_cost > 0)
+    return f"The learner {verb} {how} {best_ones} in hindsight{charges}."
+
+
+def _charged(outcome: Outcome) -> float:
+    sign = -1 if outcome.job.policy.maximize else 1
+    return float(outcome.totals["total"] + sign * outcome.totals["switching_charges"])
 
 
 def guarantee(totals: Figures) -> str:
     """Return the regret beside what is proved about it."""
-    parts = [] if totals["regret"] is None else [f"Regret {amount(totals['regret'])}"]
+    parts = []
+    if (regret := totals["regret"]) is not None:
+        mere_rounding = abs(regret) < 1e-11 * abs(totals["total"])
+        parts.append(f"Regret {amount(0 if mere_rounding else regret)}")
     if totals["bound"] is not None:
         loose = ", too loose to say anything here" * (totals["bound"] > abs(totals["total"]))
         parts.append(f"proved bound on its mean {totals['bound']:.3g}{loose}")

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from problems.jobs import wording
 from problems.jobs.run import Outcome
+from problems.jobs.wording import TRIP_COLUMNS, trip_rows
 from problems.report.course import regret_chart, trust_chart
 from problems.report.page import write_page
 from problems.report.streets import street_map
-from problems.report.tables import TRIP_COLUMNS, most_used, trip_rows
+from problems.report.usage import most_used
 from problems.routing.subject import Trips
 
 MOST_TRIPS = 2000

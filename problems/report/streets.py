@@ -120,7 +120,7 @@ def street_map(outcome: Outcome, trips: Trips) -> StreetMap:
             for n, style in named.items()
         ],
         ruler=_ruler(size) if network.geographic else None,
-        credit=getattr(network, "credit", None),
+        credit=network.credit,
     )
 
 

@@ -31,6 +31,7 @@ class Network:
         zones: the nodes where trips start and end, if the network names them.
         edge_ids: a name for each edge, by which a cost table can tell parallel edges apart.
         attributes: other numbers for each edge, by name.
+        credit: whom a map of it must name as the source.
 
     >>> network = Network(Graph([1, 1, 2], [2, 3, 3]), [1, 5, 2])
     >>> network.shortest_path("1", 3).solve(network.nominal).nodes
@@ -48,8 +49,9 @@ class Network:
         zones: Iterable[Hashable] = (),
         edge_ids: Iterable[object] | None = None,
         attributes: Mapping[str, ArrayLike] | None = None,
+        credit: str | None = None,
     ) -> None:
-        self.graph, self.name = graph, name
+        self.graph, self.name, self.credit = graph, name, credit
         self.tails, self.heads = graph.tails, graph.heads
         what, names = f"the costs of {name}", graph.edge_names
         self.nominal = finite_vector(nominal, graph.dim, what, names)

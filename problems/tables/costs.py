@@ -33,7 +33,8 @@ class CostTable:
         names: their names, which columns may have in any order. Without names, or without a
             header, columns go by position.
         aliases: further lists of names for the same coordinates, such as edge ids.
-        partial: lets a wide table lack columns, whose costs are then NaN.
+        partial: the table is a log. A wide one may lack columns, whose costs are then NaN, and
+            in a long one the costs given for one edge and time are averaged.
 
     Attributes:
         rounds: how many there are, or None if only reading them all would tell.
@@ -81,7 +82,9 @@ def _layout(path: Path, coordinates: Coordinates, partial: bool) -> Layout:
 
     sheet = Sheet(path, score)
     naming = naming_columns(sheet, coordinates)
-    layout = Long(sheet, coordinates, naming) if naming else Wide(sheet, coordinates, partial)
+    layout = (
+        Long(sheet, coordinates, naming, partial) if naming else Wide(sheet, coordinates, partial)
+    )
     if sheet.headed and not sheet.sample:
         raise InputError(f"{path} has no rows below its header")
     return layout

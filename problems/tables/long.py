@@ -35,9 +35,14 @@ def naming_columns(sheet: Sheet, coordinates: Coordinates) -> list[int]:
 
 
 class Long(Layout):
-    """Gathers the rows of each time into a round. Only a table out of order is held in memory."""
+    """Gathers the rows of each time into a round. Only a table out of order is held in memory.
 
-    def __init__(self, sheet: Sheet, coordinates: Coordinates, naming: Sequence[int]) -> None:
+    In a log, several vehicles may report one edge at one time, and their costs are averaged.
+    """
+
+    def __init__(
+        self, sheet: Sheet, coordinates: Coordinates, naming: Sequence[int], is_log: bool
+    ) -> None:
         columns, where = sheet.columns, sheet.where(sheet.line)
         stamps = [i for i, column in enumerate(columns) if is_stamp_heading(column)]
         rest = [i for i, column in enumerate(columns) if column and i not in (*stamps, *naming)]
@@ -50,7 +55,7 @@ class Long(Layout):
                 f"{'cost' if stamps else 'time'!r}; its columns are {listing(columns)}"
             )
         super().__init__(sheet, stamps, [cost])
-        self._coordinates, self._naming = coordinates, naming
+        self._coordinates, self._naming, self._is_log = coordinates, naming, is_log
         self._places: dict[str, int] = {}
         count, rounds = self.survey()
         if self.ordered:
@@ -70,7 +75,7 @@ class Long(Layout):
                     yield self._round(np.concatenate(pending))
                     pending = []
                 pending.append(part)
-                if len(pending) > 2 + self._coordinates.dim // _BATCH:
+                if not self._is_log and len(pending) > 2 + self._coordinates.dim // _BATCH:
                     self._round(np.concatenate(pending))  # So many rows must repeat an edge.
         if pending:
             yield self._round(np.concatenate(pending))
@@ -112,13 +117,16 @@ class Long(Layout):
 
     def _round(self, entries: NDArray[Any]) -> CostRow:
         places, lines = entries["place"], entries["line"]
-        if (counts := np.bincount(places)).max() > 1:
+        if not self._is_log and (counts := np.bincount(places)).max() > 1:
             place = int(counts.argmax())
             first, second = lines[places == place][:2]
             raise InputError(
                 f"{self.sheet.where(second)} gives {quoted(self._coordinates.lists[0][place])} a "
                 f"second cost for the time of line {first}"
             )
-        costs = np.full(self._coordinates.dim, np.nan)
-        costs[places] = entries["cost"]
+        given, dim = entries[~np.isnan(entries["cost"])], self._coordinates.dim
+        with np.errstate(invalid="ignore"):
+            costs = np.bincount(given["place"], given["cost"], dim) / np.bincount(
+                given["place"], None, dim
+            )
         return CostRow(costs, float(entries["stamp"][0]), self.sheet.where(lines[0]))

@@ -96,7 +96,7 @@ def test_threads_do_not_change_the_result():
 
 @pytest.mark.parametrize("wrap", [lambda oracle: oracle, oracles.Product])
 def test_a_users_solver_stays_on_the_calling_thread_unless_workers_are_given(monkeypatch, wrap):
-    monkeypatch.setattr(comparison, "_cores", lambda: 4)
+    monkeypatch.setattr(comparison, "default_workers", lambda dim: 4)
     threads, costs = set(), np.ones((2, 5000))
 
     def solver(costs):

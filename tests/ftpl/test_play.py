@@ -6,6 +6,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import ftpl
+from oracles import Assignment
 
 COSTS = np.random.default_rng(0).random((60, 24))
 
@@ -62,6 +63,25 @@ def test_a_bad_row_stops_the_replay_before_its_round_is_opened(grid):
 def test_what_is_not_a_table_of_costs_is_refused(grid, costs):
     with pytest.raises(ftpl.InputError, match="costs"):
         ftpl.play(ftpl.FTL(grid), costs)
+
+
+def test_costs_may_keep_the_shape_of_an_assignment():
+    flat, square = (ftpl.learner(Assignment(4, 6), seed=0) for _ in range(2))
+    assert repr(ftpl.play(square, COSTS.reshape(-1, 4, 6))) == repr(ftpl.play(flat, COSTS))
+    before, decision = square.total, square.decide()
+    square.observe(COSTS[0].reshape(4, 6))
+    assert square.total - before == pytest.approx(decision.cost(COSTS[0]))
+
+
+def test_an_adversary_may_answer_with_loss_functions(grid):
+    def adversary(last):
+        centre = np.ones(2) if last is None else -last.x
+        return lambda x: ((x - centre) @ (x - centre), 2 * (x - centre))
+
+    result = ftpl.play(ftpl.OGD(ftpl.Ball(2)), adversary, rounds=30)
+    assert (result.rounds, result.losses[0]) == (30, 2)
+    with pytest.raises(ftpl.InputError, match="loss functions"):
+        ftpl.play(ftpl.FTL(grid), adversary, rounds=3)
 
 
 def test_no_rounds(grid):

@@ -1,10 +1,8 @@
 """The base of learners whose losses may be convex functions as well as cost vectors."""
 
-import sys
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -12,7 +10,6 @@ import numpy as np
 from ftpl.decision import Decision
 from ftpl.domains.base import Domain
 from ftpl.errors import InputError
-from ftpl.evaluation.replay import play
 from ftpl.evaluation.result import Result
 from ftpl.inputs import Vector
 from ftpl.learners.convex.functions import Function, History, summed
@@ -88,18 +85,6 @@ class ConvexLearner(FullLearner):
         total = partial(summed, linear, functions)
         best = minimize(total, self.oracle, self.oracle.center)
         return Decision(best), self._memory.in_users_sign(total(best)[0])
-
-    def _replay(self, costs: Any) -> Result | None:
-        """Play a stream that starts with a loss function."""
-        if hasattr(costs, "shape") or not isinstance(costs, Iterable):
-            return None
-        rows = iter(costs)
-        first = list(islice(rows, 1))
-        if first and callable(first[0]):
-            return self._play_functions(chain(first, rows))
-        if isinstance(costs, list | tuple | str | bytes):
-            return None
-        return play(self, chain(first, rows), rounds=sys.maxsize)  # Its first row has been read.
 
     def _play_functions(self, rows: Iterator[Any]) -> Result:
         counts = ("switches", "oracle_calls", "inexact_calls")

@@ -141,6 +141,9 @@ class FTRL(ConvexLearner):
     def _update(self, turn: Turn | None, function: Function | None) -> None:
         self._leader.update(turn, function)
 
+    def _join(self, memory: Any) -> None:
+        self._memory = self._leader._memory = memory  # type: ignore[attr-defined]
+
     def _bound(self) -> float | None:
         return self._leader.bound(lambda: self._hindsight()[0])
 

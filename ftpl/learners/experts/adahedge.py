@@ -23,20 +23,21 @@ class AdaHedge(ExpertLearner):
     array([0.2, 0.8])
     """
 
-    _saved = "_behind _gaps _squares _widest"
+    _saved = "_prior _behind _gaps _squares _widest"
 
     def __init__(self, n: int, *, maximize: bool = False, seed: Seed = None) -> None:
         super().__init__(n, maximize=maximize, seed=seed)
         self._restart()
 
-    def _restart(self) -> None:
-        """Forget the losses, and trust every expert equally again."""
+    def _restart(self, prior: Vector | None = None) -> None:
+        """Forget the losses, and start from the distribution `prior`, or else a uniform one."""
         n = self._p.size
-        self._p, self._behind = np.full(n, 1.0 / n), np.zeros(n)
+        self._p, self._behind = np.full(n, 1.0 / n) if prior is None else prior.copy(), np.zeros(n)
+        self._prior = prior
         self._gaps = self._squares = self._widest = 0.0
 
     def _weigh(self, losses: Vector, paid: float | None = None) -> None:
-        self._gaps, spread = _step(self._p, self._behind, self._gaps, losses, paid)
+        self._gaps, spread = _step(self._p, self._prior, self._behind, self._gaps, losses, paid)
         self._squares += spread * spread
         if spread > self._widest:
             self._widest = spread
@@ -61,8 +62,22 @@ def _temperature(gaps: float, n: int) -> float:
 
 
 @brief_kernel
+def _soften(p: Vector, prior: Vector | None, behind: Vector, temperature: float) -> float:
+    """Set p in proportion to prior * exp(-behind / temperature), and return the sum of those."""
+    total = soften(p, behind, temperature)
+    if prior is not None:
+        share = 0.0
+        for i in range(p.size):
+            share += p[i] * prior[i]
+        for i in range(p.size):
+            p[i] *= prior[i] / share
+        total *= share
+    return total
+
+
+@brief_kernel
 def _step(
-    p: Vector, behind: Vector, gaps: float, losses: Vector, paid: float | None
+    p: Vector, prior: Vector | None, behind: Vector, gaps: float, losses: Vector, paid: float | None
 ) -> tuple[float, float]:
     """Update p and each expert's distance behind the leader. Return the gaps and the range."""
     least, most = extent(losses)
@@ -70,9 +85,10 @@ def _step(
         return gaps, 0.0
     expected = expected_excess(p, losses, least) if paid is None else paid
     temperature = _temperature(gaps, p.size)
-    before = 1.0 / extent(p)[1]  # The sum of the weights, since a leader's is 1.
+    leader = behind.argmin()  # Its weight is its prior, which gives the sum of the weights.
+    before = (1.0 if prior is None else prior[leader]) / p[leader]
     lead = fall_behind(behind, losses, least)
-    mixed = lead + temperature * math.log(before / soften(p, behind, temperature))
+    mixed = lead + temperature * math.log(before / _soften(p, prior, behind, temperature))
     gaps += max(0.0, expected - mixed)
-    soften(p, behind, _temperature(gaps, p.size))
+    _soften(p, prior, behind, _temperature(gaps, p.size))
     return gaps, most - least

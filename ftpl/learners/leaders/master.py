@@ -1,5 +1,6 @@
 """Whose advice the default learner plays."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,7 +16,9 @@ from ftpl.state import Stateful
 class Master(Stateful):
     """AdaHedge over the advisers, started afresh after rounds 1, 2, 4, and so on.
 
-    Without restarts, one huge round would freeze the weights on whoever was lucky in it.
+    Without restarts, one huge round would freeze the weights on whoever was lucky in it. A restart
+    spreads half the trust evenly and leaves the other half where it was, so that it costs little
+    while one adviser stays the best.
     """
 
     _saved = "hedge _rounds _earlier _squares _widest _chosen _chosen_under"
@@ -59,17 +62,21 @@ class Master(Stateful):
             self.restart(self.trust.size)
 
     def restart(self, advisers: int) -> None:
-        """Trust `advisers` equally. Their number may have grown."""
+        """Begin a new spell with that many advisers. Any new ones come last."""
         self._earlier, self._squares, self._widest = self.bound(), 0.0, 0.0
-        if advisers == self.trust.size:
-            self.hedge._restart()
-        else:
+        kept = np.pad(self.trust, (0, advisers - self.trust.size))
+        if advisers > self.trust.size:
             self.hedge, self._chosen_under = AdaHedge(advisers, seed=0), None
+        self.hedge._restart((kept + 1.0 / advisers) / 2)
 
     def bound(self) -> float:
         """Return a bound on how much more than any one adviser the master is expected to pay."""
-        return self._earlier + adahedge_bound(self.trust.size, self._squares, self._widest)
+        n = self.trust.size
+        uneven_start = 1 + math.log(2) / (2 * math.log(n))  # No adviser starts below 1 / (2n).
+        return self._earlier + uneven_start * adahedge_bound(n, self._squares, self._widest)
 
     def _restore(self, state: Mapping[str, Any]) -> None:
-        self.hedge, self._chosen_under = AdaHedge(len(state["hedge"]["p"]), seed=0), None
+        advisers = len(state["hedge"]["p"])
+        self.hedge, self._chosen_under = AdaHedge(advisers, seed=0), None
+        self.hedge._restart(self.trust)
         super()._restore(state)

@@ -17,6 +17,7 @@ from problems.tables.table import MAX_CELLS, Table
 
 Attributes: TypeAlias = Mapping[Any, Any]
 
+OSM_CREDIT = "© OpenStreetMap contributors"
 _DEGREES = re.compile(r"epsg:4326|longlat|latlong|crs84", re.IGNORECASE)
 
 
@@ -56,6 +57,7 @@ def assemble(
         geographic=positions.geographic,
         edge_ids=ids,
         attributes=numeric_columns(edge_table, skip=[column]),
+        credit=OSM_CREDIT if {"osmid", "highway"} & set(edge_table.columns) else None,
     )
 
 

@@ -72,6 +72,7 @@ def agree(options, loopback, status=0):
         "--costs costs.csv",
         "--costs costs.csv --period 4 --switching-cost 0.1",
         "--costs costs.csv --learner ftpl",
+        "--costs costs.csv --learner ftrl",
         "--costs costs.csv --feedback semi",
         "--costs costs.csv --learner combucb",
         "--rounds 30 --feedback semi",

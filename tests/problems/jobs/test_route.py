@@ -75,6 +75,12 @@ def test_a_log_teaches_roads_that_were_not_advised(cli, town):
     assert (printed["best_fixed"], printed["regret"]) == (None, None)
 
 
+def test_two_vehicles_on_one_road_are_averaged_in_a_log(town, tmp_path):
+    (tmp_path / "log.csv").write_text("time,from,to,cost\n1,0,1,2\n1,0,5,\n1,0,1,5\n")
+    (row,) = town.network.cost_table(tmp_path / "log.csv", partial=True)
+    assert (row.costs[0], np.isfinite(row.costs).sum()) == (3.5, 1)
+
+
 def test_past_costs_are_learned_and_not_scored(cli, town):
     learner = ftpl.learner(town.trip, seed=0)
     learner.preload(town.costs[:40])

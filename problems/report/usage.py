@@ -1,14 +1,12 @@
-"""A job's tables: a row a trip, and the variables used most."""
+"""The variables that a job used most."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from problems.jobs import wording
 from problems.jobs.history import History
 from problems.jobs.run import Outcome
 
-TRIP_COLUMNS = ("trip", "ftpl", "leader", "nominal", "best fixed", "ftpl vs best")
 _MOST_BARS = 20
 # More variables than this that were always used share one bar, to leave room for the rest.
 _MOST_CONSTANT = 5
@@ -19,18 +17,6 @@ class Usage(NamedTuple):
 
     bars: list[tuple[str, float]]
     caption: str
-
-
-def trip_rows(outcome: Outcome) -> list[tuple[str, ...]]:
-    """Return each trip's figures, under `TRIP_COLUMNS`."""
-    return [
-        (
-            name,
-            *(wording.amount(trip[key]) for key in ("total", "ftl", "nominal", "best_fixed")),
-            wording.relative(trip["total"], trip["best_fixed"]),
-        )
-        for name, trip in outcome.trips.items()
-    ]
 
 
 def most_used(outcome: Outcome, history: History) -> Usage:

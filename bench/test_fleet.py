@@ -1,0 +1,70 @@
+"""A thousand trips over one stream of costs, beside the same trips one at a time."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from bench.roads import city, steady_traffic, zone_trips
+from problems.jobs.job import Job
+from problems.jobs.policy import Policy
+
+ROUNDS = 100
+
+
+def play(trips, costs, workers):
+    job = Job({str(i): trip for i, trip in enumerate(trips)}, Policy(), workers=workers)
+    for row in costs:
+        job.play(row)
+    return [trip.total for trip in job.trips.values()]
+
+
+def test_a_thousand_trips(data, race, ratio):
+    network, totals = city(data, "chicago-regional"), {}
+    trips, costs = zone_trips(network, 1000), steady_traffic(network, ROUNDS)
+    play(trips[:8], costs[:8], 2)
+    seconds = race(
+        turns=1,
+        alone=lambda: totals.update(alone=[play([t], costs, 1)[0] for t in trips[:200]]),
+        one=lambda: totals.update(one=play(trips, costs, 1)),
+        two=lambda: totals.update(two=play(trips, costs, 2)),
+    )
+    assert totals["one"] == totals["two"]
+    assert totals["alone"] == pytest.approx(totals["one"][:200])
+    alone = seconds["alone"] * 5
+    ratio("1,000 trips on one core, per trip and round", seconds["one"] / alone, "one trip alone")
+    ratio("1,000 trips on two cores, likewise", seconds["two"] / alone, "one trip alone", 0.5)
+    ratio("1,000 trips: speed on two cores", seconds["one"] / seconds["two"], "one core", None, 1.6)
+
+
+PEAK = """
+import resource, sys
+from problems.cli import app
+app(sys.argv[1:], standalone_mode=False)
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+"""
+
+
+def peak_bytes(*words):
+    # Started from a small process, since a child inherits the peak of the one that forks it.
+    launch = (
+        "import subprocess, sys; subprocess.run([sys.executable, '-c', *sys.argv[1:]], check=True)"
+    )
+    command = [sys.executable, "-c", launch, PEAK, *map(str, words)]
+    return int(subprocess.check_output(command, text=True).split()[-1])
+
+
+def test_memory_of_the_command(data, ratio, tmp_path):
+    network, folder = city(data, "chicago-regional"), data / "networks" / "chicago-regional"
+    pairs = [f"{trip.source},{trip.target}\n" for trip in zone_trips(network, 1000)]
+    peaks = {}
+    for trips, rounds in ((1000, 30), (10, 100), (10, 1000)):
+        (tmp_path / "trips.csv").write_text("from,to\n" + "".join(pairs[:trips]))
+        np.save(tmp_path / "costs.npy", steady_traffic(network, rounds))
+        files = "--trips", tmp_path / "trips.csv", "--costs", tmp_path / "costs.npy"
+        peaks[trips, rounds] = peak_bytes("route", folder, *files, "--json")
+    assert min(peaks.values()) > 0
+    ratio("ftpl route with 1,000 trips: peak memory", peaks[1000, 30] / 1e9, "1 GB", at_most=2)
+    longer = peaks[10, 1000] / peaks[10, 100]
+    ratio("ftpl route on ten times the rows: peak memory", longer, "the shorter run", at_most=1.05)
