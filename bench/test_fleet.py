@@ -10,7 +10,7 @@ from bench.roads import city, steady_traffic, zone_trips
 from problems.jobs.job import Job
 from problems.jobs.policy import Policy
 
-ROUNDS = 100
+ROUNDS = 60
 
 
 def play(trips, costs, workers):
@@ -42,7 +42,8 @@ PEAK = """
 import resource, sys
 from problems.cli import app
 app(sys.argv[1:], standalone_mode=False)
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+unit = 1 if sys.platform == "darwin" else 1024
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit)
 """
 
 

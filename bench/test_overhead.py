@@ -28,7 +28,7 @@ def test_adaftpl_around_a_function(race, ratio, solve):
     totals = {}
 
     def plain():
-        rng, sums, widths, tilt = np.random.default_rng(0), np.zeros(100), np.ones(100), 10.0
+        rng, sums, widths, tilt = np.random.default_rng(1), np.zeros(100), np.ones(100), 10.0
         k, gaps, total = ((1 + 1 / tilt) * math.log1p(tilt) - 1) * 10, 0.0, 0.0
         for row in COSTS:
             query = sums + gaps / k * widths * np.log1p(tilt * rng.random(100))

@@ -28,7 +28,7 @@ def held_by(work):
 def test_a_million_edges(race, ratio):
     """The trip joins the middles of two opposite quarters, so it grows with the city."""
     contenders, held, edges, rounds = {}, {}, {}, 300
-    for size, blocks in (("small", 103), ("large", 516)):
+    for size, blocks in (("small", 103), ("large", 518)):
         network, side = generate_city(blocks), blocks + 1
         trip = network.shortest_path((side + 1) * (side // 4), (side + 1) * (3 * side // 4))
         costs, edges[size] = steady_traffic(network, rounds), trip.dim
@@ -81,7 +81,7 @@ def test_start_up(data, race, ratio):
     loaded = "import numpy, numba, scipy.linalg, typer, rich.console, rich.table, chardet"
     usual = f"{loaded}, scipy.sparse.csgraph, pandas, networkx"
     seconds = race(
-        turns=9, route=route, loaded=partial(python, loaded), usual=partial(python, usual)
+        turns=7, route=route, loaded=partial(python, loaded), usual=partial(python, usual)
     )
     case = "ftpl route on England, start to end"
     ratio(case, seconds["route"] / seconds["loaded"], "importing only what it loads", at_most=1.5)

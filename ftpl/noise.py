@@ -33,20 +33,22 @@ class Noise:
     `tilt` is K of the tilted kind, u = ln(1 + K U).
     """
 
-    __slots__ = ("_drawn", "kind", "tilt", "widths")
+    __slots__ = ("_drawn", "_key", "_scale", "kind", "tilt", "widths")
 
     def __init__(self, kind: int, widths: Vector, tilt: float = 1.0) -> None:
         self.kind, self.widths, self.tilt = kind, widths, tilt
-        self._drawn: tuple[float, int, Vector] | None = None
+        self._drawn: Vector | None = None
+        self._key, self._scale = -1, 0.0
 
     def vector(self, scale: float, key: int) -> Vector:
-        """Return s z, which must not be changed: it is kept for a second query on the same draw."""
-        drawn = self._drawn
-        if drawn is None or drawn[1] != key or drawn[0] != scale:
-            drawn = scale, key, np.empty(self.widths.size)
-            _fill(drawn[2], self.widths, scale, self.kind, self.tilt, key)
-            self._drawn = drawn
-        return drawn[2]
+        """Return s z, in a buffer that serves a second query and that the next draw overwrites."""
+        if self._drawn is None:
+            self._drawn = np.empty(self.widths.size)
+        if key != self._key or scale != self._scale:
+            self._key = -1
+            _fill(self._drawn, self.widths, scale, self.kind, self.tilt, key)
+            self._key, self._scale = key, scale
+        return self._drawn
 
 
 def noise_kind(name: str) -> int:

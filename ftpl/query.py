@@ -55,12 +55,12 @@ class Query:
 
         Shared coordinates cancel before anything is added, so large sums cost no precision.
         """
-        if decision is other or decision == other:
+        if decision == other:
             return 0.0
         fixed = self.weight * (decision.offset - other.offset)
         if not (decision.sparse and other.sparse):
-            return float(self.vector().dot(decision.x - other.x)) + fixed
-        return fixed + _excess(decision.indices, other.indices, *self.lazily())
+            return fixed + _dense_excess(decision.x, other.x, *self.lazily())
+        return fixed + _sparse_excess(decision.indices, other.indices, *self.lazily())
 
 
 class SolverState(Protocol):
@@ -76,7 +76,25 @@ class SolverState(Protocol):
 
 
 @brief_kernel
-def _excess(
+def _dense_excess(
+    x: Vector,
+    y: Vector,
+    base: Vector,
+    widths: Vector,
+    scale: float,
+    kind: int,
+    tilt: float,
+    key: int,
+) -> float:
+    total = 0.0
+    for i in range(x.size):
+        if x[i] != y[i]:
+            total += (x[i] - y[i]) * perturbed(base[i], widths[i], scale, kind, tilt, key, i)
+    return total
+
+
+@brief_kernel
+def _sparse_excess(
     ones: Indices,
     others: Indices,
     base: Vector,

@@ -163,7 +163,7 @@ class Learner(Saveable, ABC):
         self._ledger.open(turn)
         self.oracle_calls += turn.calls
         self.inexact_calls += turn.inexact
-        if self._previous is not None and not decision == self._previous:  # noqa: SIM201
+        if self._previous is not None and decision != self._previous:
             self.switches += 1
         self._previous = decision
         return decision

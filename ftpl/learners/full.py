@@ -89,7 +89,7 @@ def paid(decision: Decision, costs: Vector) -> float:
     """`Decision.cost` for costs that are known to be valid and finite."""
     if decision.sparse:
         return _sum_at(costs, decision.indices) + decision.offset
-    return float(costs.dot(decision.x)) + decision.offset
+    return _dot(costs, decision.x) + decision.offset
 
 
 @brief_kernel
@@ -97,4 +97,12 @@ def _sum_at(costs: Vector, indices: Indices) -> float:
     total = 0.0
     for i in indices:
         total += costs[i]
+    return total
+
+
+@brief_kernel
+def _dot(costs: Vector, x: Vector) -> float:
+    total = 0.0
+    for i in range(x.size):
+        total += costs[i] * x[i]
     return total

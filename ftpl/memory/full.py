@@ -49,7 +49,7 @@ class Memory(Stateful):
         self.adapts_widths = True
 
         self.rounds = 0
-        self.total, self.staged, self.last = Sum(dim), Sum(dim), Sum(dim, 0.0)
+        self.total, self.staged, self.last = Sum(dim), Sum(dim), Sum(dim, 0.0, nominal)
         self.hint = Sum(0, 0.0)
         self._discounted: dict[float, Sum] = {}
         self.seasons: list[Seasons] = []
@@ -63,7 +63,7 @@ class Memory(Stateful):
         if discount == 0.0:
             return self.last
         if discount not in self._discounted:
-            self._discounted[discount] = Sum(self._dim, discount)
+            self._discounted[discount] = Sum(self._dim, discount, self._nominal)
         return self._discounted[discount]
 
     def leading(self) -> Sum:

@@ -29,7 +29,9 @@ class Sum(Stateful):
 
     _saved = "values weight blank"
 
-    def __init__(self, dim: int, discount: float = 1.0) -> None:
+    def __init__(self, dim: int, discount: float = 1.0, nominal: Vector | None = None) -> None:
+        """`nominal` costs are a first guess at the lows, which take many rounds to observe."""
+        self._nominal = nominal
         self.values = np.zeros(dim)
         self.discount = discount
         self.weight = 0.0
@@ -77,7 +79,8 @@ class Sum(Stateful):
             return
         means = self.values / self.weight
         if self.discount < _SMOOTH and self.floor is None:
-            self._lows = np.minimum(np.abs(means), 1e30).astype(np.float32)
+            guess = means if self._nominal is None else np.minimum(means, self._nominal)
+            self._lows = np.clip(guess, 0.0, 1e30).astype(np.float32)
         self.floor = Floor(np.minimum(self._lows, means) if self._lows.size else means)
         self.ratio = self.weight / ROUNDING
 

@@ -1,7 +1,8 @@
 """A* with buckets in place of a heap, for when some route's cost is known to bound the best.
 
 The estimates then lie in a known range, which is cut into equal buckets. Within one the order is
-arbitrary, and a node whose distance improves is simply queued again.
+arbitrary, and a node whose distance improves is simply queued again. A bucket's arcs are
+sifted without branching on their costs, since mispredicted branches are most of a search's time.
 """
 
 import numpy as np
@@ -39,45 +40,49 @@ def sweep(
     `guide` is infinite at nodes that may not be entered. Returns the entries in the list of nodes
     touched, and False if they ran out first: the buckets were too coarse, and a heap is needed.
     """
+    offered, offered_by = links[0], links[1]
     firsts, nexts, touched = links[2], links[3], links[TOUCHED]
-    least = ratio * guide[source]
+    one, least = np.uint64(1), ratio * guide[source]
     per_unit = min((BUCKETS - 1) / (limit - least), 1e300) if limit > least else 0.0
     firsts[:BUCKETS] = 0
     # Entry 0 ends a bucket's list.
     distances[source], touched[:2], keys[1], nexts[1], firsts[0] = 0.0, source, 0.0, 0, 1
     count, bucket, last = np.uint64(2), np.uint64(0), np.uint64(BUCKETS - 1)
     while bucket <= last:
-        entry = firsts[bucket]
+        entry, offers = firsts[bucket], count
         if entry == 0:
-            bucket += np.uint64(1)
+            bucket += one
             continue
-        firsts[bucket] = nexts[entry]
-        node, here = touched[entry], keys[entry]
-        if here > distances[node]:
-            continue
-        if node == target:
-            limit = min(limit, here * reach)
-            last = min(last, np.uint64(max(0.0, (limit - least) * per_unit)))
-            continue
-        first, stop = starts[node], starts[node + 1]
-        if count + stop - first >= keys.size:
-            return int(count), False
-        for arc in range(first, stop):
-            end, edge = ends[np.uint64(arc)], edges[np.uint64(arc)]
-            cost, known, ahead = base[edge], distances[end], ratio * guide[end]
-            distance = here + cost
-            if not ((distance < known) & (distance + ahead <= limit)):
-                continue
+        firsts[bucket] = 0
+        # Every arc out of the bucket is written down, and kept if it looks better without noise.
+        while entry != 0:
+            node, here, entry = touched[entry], keys[entry], nexts[entry]
+            first, stop = starts[node], starts[node + 1]
+            if offers + stop - first >= keys.size:
+                return int(count), False
+            for arc in range(first, first if here > distances[node] else stop):
+                end, edge = ends[np.uint64(arc)], edges[np.uint64(arc)]
+                distance = here + base[edge]
+                offered[offers], offered_by[offers], keys[offers] = end, edge, here
+                promising = (distance < distances[end]) & (distance + ratio * guide[end] <= limit)
+                offers += np.uint64(promising)
+        for offer in range(count, offers):
+            end, edge = offered[offer], offered_by[offer]
             if available.size and not available[edge]:
                 continue
-            if scale != 0.0:  # The noise is never negative, so the test above was safe without it.
-                distance = here + perturbed(cost, widths[edge], scale, kind, tilt, key, edge)
-                if not ((distance < known) & (distance + ahead <= limit)):
-                    continue
-            place = np.uint64(
-                max(np.int64(bucket), np.int64((distance + ahead - least) * per_unit))
-            )
-            touched[count], keys[count], nexts[count] = end, distance, firsts[place]
-            firsts[place], distances[end] = count, distance
-            count += np.uint64(1)
+            cost = base[edge]
+            if scale != 0.0:
+                cost = perturbed(cost, widths[edge], scale, kind, tilt, key, edge)
+            distance = keys[offer] + cost
+            estimate = distance + ratio * guide[end]
+            if not ((distance < distances[end]) & (estimate <= limit)):
+                continue
+            distances[end], touched[count], keys[count] = distance, end, distance
+            if end == target:
+                limit = min(limit, distance * reach)
+                last = min(last, np.uint64(max(0.0, (limit - least) * per_unit)))
+            else:
+                place = np.uint64(max(np.int64(bucket), np.int64((estimate - least) * per_unit)))
+                nexts[count], firsts[place] = firsts[place], count
+            count += one
     return int(count), True

@@ -11,7 +11,7 @@ from ftpl.inputs import Vector
 Numbers = NDArray[np.uint32]
 Guide = NDArray[np.float32]
 
-BUCKETS = 512
+BUCKETS = 128
 # The rows of `Workspace.links` that outlast a search: the edge by which each node was reached,
 # which only the heap search records, and the list of nodes that were given a distance.
 BY_EDGE, TOUCHED = 0, 4

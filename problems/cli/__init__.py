@@ -1,5 +1,7 @@
 """The `ftpl` command. Each command imports what it needs when it runs, so `--help` is quick."""
 
+import atexit
+import gc
 from collections.abc import Sequence
 
 import typer
@@ -28,4 +30,8 @@ for _command in (demo, route, run, experts, classify, equilibrium, info):
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line, and exit."""
+    # Importing makes many lasting objects. Scanning them for cycles, as they are made and again at
+    # exit, would take a third of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     app(arguments, prog_name="ftpl")

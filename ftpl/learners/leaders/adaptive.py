@@ -44,11 +44,12 @@ class AdaptiveRule(Stateful):
 
     def calls_due(self, turn: Turn, memory: Memory) -> int:
         """Return how many solves `advise` and `learn` will make in this round."""
-        return (not self._holds(turn)) + ((memory.rounds + 1) % self._stride == 0)
+        holds = self.held is not None and fits(self.held[0], turn)
+        return (not holds) + ((memory.rounds + 1) % self._stride == 0)
 
     def advise(self, turn: Turn, memory: Memory) -> Advice:
         """Return x = M(C + s z), changing nothing."""
-        if self.held is not None and self._holds(turn):
+        if self.held is not None and fits(self.held[0], turn):
             return self.held
         scale, base = self.scale(memory), memory.leading()
         noise = self.epoch.noise(memory) if scale else None
@@ -68,7 +69,7 @@ class AdaptiveRule(Stateful):
             noise = epoch.noise(memory) if scale else None
             query = Query(memory.staged, turn.available, noise, scale, key)
             leader = turn.ask(self._solver, query)
-            gap = max(0.0, query.excess(played, leader))
+            gap = 0.0 if leader is played else max(0.0, query.excess(played, leader))
             if widths is not None and widths.epoch != epoch.number:
                 epoch.begin(turn, widths, leader, self._solver, spread)
                 self.gaps = gap
@@ -76,9 +77,6 @@ class AdaptiveRule(Stateful):
                 epoch.count(memory, spread)
                 self.gaps += gap
         self.held = None
-
-    def _holds(self, turn: Turn) -> bool:
-        return self.held is not None and fits(self.held[0], turn)
 
 
 def fits(decision: Decision, turn: Turn) -> bool:
