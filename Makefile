@@ -1,13 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test test-lowest lint package bench clean
 
 demo: .venv/.product
 	@$(BIN)/ftpl demo --report demo.html
 
 test: .venv/.dev
 	$(BIN)/python -m pytest -q
+
+test-lowest: .venv/.dev
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
+	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable ".[dev]"
+	NUMBA_CACHE_DIR=.venv/lowest/kernels .venv/lowest/bin/python -m pytest -q
+
+package:
+	PYTHON=$(PYTHON) .ci/package
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -16,7 +25,7 @@ lint: .venv/.dev
 	$(BIN)/lint-imports
 
 bench: .venv/.bench
-	$(BIN)/python -m pytest -q bench
+	$(BIN)/python -m pytest -q bench --benchmark-quiet
 
 clean:
 	rm -rf .venv build dist

@@ -38,7 +38,7 @@ def check_writable(outputs: Iterable[Path | None], inputs: Iterable[Path | None]
     for path in filter(None, outputs):
         target = path.resolve()
         if target in taken:
-            raise InputError(f"cannot write {path}: this run uses that file for something else")
+            raise InputError(f"cannot write {path}: it would overwrite a file that this run needs")
         if (target.exists() and not target.is_file()) or not target.parent.is_dir():
             raise InputError(f"cannot write {path}: it must name a file in a folder that exists")
         if not os.access(target.parent, os.W_OK):

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ftpl.decision import Decision
 from ftpl.errors import InputError
-from ftpl.inputs import Mask, Vector, as_floats, as_mask, as_vector, finite_vector, refuse_where
+from ftpl.inputs import Mask, Vector, as_floats, as_mask, as_vector, by_name, finite_vector, refuse_where
 from ftpl.memory.sums import Sum
 from ftpl.query import Query, SolverState
 
@@ -89,7 +89,7 @@ class Oracle(ABC):
         """Return one float for each coordinate, sharing memory with `values` if it can."""
         if self.shape is not None and (matrix := as_floats(values, what)).shape == self.shape:
             return matrix.ravel()
-        return as_vector(values, self.dim, what)
+        return as_vector(by_name(values, self.names), self.dim, what)
 
     def checked_costs(self, costs: ArrayLike, what: str, *, negate: bool = False) -> Vector:
         """Return a copy of `costs`, negated on request, if this oracle can take it."""

@@ -12,7 +12,7 @@ from ftpl.decision import Decision
 from ftpl.errors import InputError
 from ftpl.evaluation.referee import Referee
 from ftpl.evaluation.result import Result
-from ftpl.inputs import rows_of, whole_number
+from ftpl.inputs import by_name, rows_of, whole_number
 from ftpl.learners.base import Learner
 
 Adversary = Callable[[Decision | None], ArrayLike]
@@ -35,7 +35,8 @@ def play(
         learner: any learner.
         costs: an array or frame with a row for each round, any iterable of rows, or an adversary:
             a function that gets the last decision (None at first) and returns the next costs.
-            On a convex domain a round may be a loss function.
+            On a convex domain a round may be a loss function. A frame whose columns are the
+            oracle's names is matched by name.
         rounds: the most rounds to play. An adversary needs it.
         hints: a forecast, or None, for each round.
 
@@ -47,6 +48,7 @@ def play(
     """
     if not isinstance(learner, Learner):
         raise InputError(f"play takes a learner first, got {type(learner).__name__}")
+    costs, hints = by_name(costs, learner.oracle.names), by_name(hints, learner.oracle.names)
     if rounds is None and hints is None and (own := learner._replay(costs)) is not None:
         return own
     reacts = callable(costs) and not isinstance(costs, Iterable)

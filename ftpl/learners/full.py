@@ -2,16 +2,18 @@
 
 import copy
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from ftpl.compiled import brief_kernel
 from ftpl.decision import Decision
-from ftpl.inputs import Indices, Seed, Vector, rows_of
+from ftpl.inputs import Indices, Seed, Vector, by_name, rows_of
 from ftpl.learners.base import Learner
 from ftpl.learners.ledger import Turn
 from ftpl.memory.full import Memory
+from ftpl.query import SolverState
 
 
 class FullLearner(Learner):
@@ -44,7 +46,7 @@ class FullLearner(Learner):
         """
         before = copy.deepcopy(self._state())
         try:
-            for number, row in enumerate(rows_of(costs), 1):
+            for number, row in enumerate(rows_of(by_name(costs, self.oracle.names)), 1):
                 self._memory.stage(row, None, number, "past round")
                 self._absorb()
                 self._memory.commit(None, self._ledger.opened + self._preloaded)
@@ -63,7 +65,11 @@ class FullLearner(Learner):
         """
         if not self.rounds:
             return 0.0
-        return self._memory.in_users_sign(self._memory.best_decision(self.oracle.solver_state())[1])
+        return self._memory.in_users_sign(self._memory.best_decision(self._hindsight_solver)[1])
+
+    @cached_property
+    def _hindsight_solver(self) -> SolverState:
+        return self.oracle.solver_state()
 
     def _observe(self, turn: Turn, feedback: Any) -> float:
         memory = self._memory

@@ -37,16 +37,13 @@ def equilibrium(
     Example:
       ftpl equilibrium SiouxFalls_net.tntp SiouxFalls_trips.tntp --output flows.csv
     """
-    from ftpl.errors import InputError
+    from ftpl.files import check_writable
     from problems.routing.equilibrium import find_equilibrium
     from problems.routing.readers import read_network
     from problems.routing.trips import read_demand
     from problems.tables import write_csv
 
-    if output is not None and output.resolve() in (network.resolve(), trips.resolve()):
-        raise InputError(f"--output would overwrite the input {output}")
-    if output is not None and not output.resolve().parent.is_dir():
-        raise InputError(f"cannot write {output}: there is no folder {output.parent}")
+    check_writable([output], [network, trips])
     roads = read_network(network)
     demand = read_demand(trips, roads)
     result = find_equilibrium(

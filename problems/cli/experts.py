@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from ftpl.errors import InputError
 from problems.cli.options import Json, Report
 from problems.cli.terminal import progress, say, say_json, say_table
 
@@ -66,10 +65,8 @@ def experts(
     from problems.experts.files import read_rows, write_combination
     from problems.experts.rows import run
 
-    check_writable([report], [file, outcomes, output])
+    check_writable([output, report], [file, outcomes])
     rows = read_rows(file, target, outcomes, experts or (), ignore or ())
-    if output and output.exists() and any(map(output.samefile, filter(None, (file, outcomes)))):
-        raise InputError(f"--output {output} would overwrite the input; choose another name")
     combiner = Combiner(rows.experts, loss=loss, quantile=quantile, rule=rule)
     result = run(rows, combiner, lambda numbers: progress(numbers, "Combining"))
     summary = result.summary()

@@ -176,6 +176,3 @@ def test_a_process_killed_while_saving_leaves_a_whole_state(tmp_path):
         saver.kill()
     learner = ftpl.load(path, ftpl.Simplex(500_000))
     assert learner.best_fixed == learner.rounds >= 1
-
-
-FIXTURES = Path(__file__).parent / "checkpoints" / "v1"

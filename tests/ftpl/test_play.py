@@ -65,6 +65,15 @@ def test_what_is_not_a_table_of_costs_is_refused(grid, costs):
         ftpl.play(ftpl.FTL(grid), costs)
 
 
+def test_labelled_costs_are_matched_by_name(grid):
+    frame = pd.DataFrame(COSTS, columns=list(grid.names)).iloc[:, ::-1]
+    labelled, plain = (ftpl.learner(grid, seed=0) for _ in range(2))
+    labelled.preload(frame)
+    plain.preload(COSTS)
+    assert repr(ftpl.play(labelled, frame, hints=frame)) == repr(ftpl.play(plain, COSTS, hints=COSTS))
+    assert grid.solve(frame.iloc[0]) == grid.solve(COSTS[0])
+
+
 def test_costs_may_keep_the_shape_of_an_assignment():
     flat, square = (ftpl.learner(Assignment(4, 6), seed=0) for _ in range(2))
     assert repr(ftpl.play(square, COSTS.reshape(-1, 4, 6))) == repr(ftpl.play(flat, COSTS))

@@ -2,7 +2,7 @@
 
 A leader perturbed by s_t z has expected regret at most kappa s_T + sum(beta_t / s_t). Every
 figure here is an upper bound that takes no solve, and is infinite where the traits give none.
-docs/guarantees.md derives them.
+The guarantees page of the manual derives them.
 """
 
 import math

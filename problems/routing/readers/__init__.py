@@ -18,8 +18,6 @@ from problems.routing.readers.tntp import is_tntp, read_tntp
 from problems.tables.files import first_bytes, format_of
 from problems.tables.names import listing
 
-__all__ = ["read_network", "sample_city"]
-
 _Reader = Callable[[Path, str | None, list[str]], Network]
 _READERS: dict[str, _Reader] = {
     ".gr": read_dimacs,

@@ -150,7 +150,7 @@ def test_a_bad_cost_is_named_by_line_and_edge(cli, town):
 def test_an_output_never_replaces_an_input(cli, town):
     costs = town.table(town.costs)
     for path in (costs, town.edges):
-        assert "something else" in cli.error(*town.route, "--costs", costs, "--output", path)
+        assert "would overwrite" in cli.error(*town.route, "--costs", costs, "--output", path)
 
 
 def test_names_stay_text_in_the_terminal(capsys):

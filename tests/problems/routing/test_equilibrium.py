@@ -86,7 +86,7 @@ def test_trips_that_go_nowhere_cost_nothing(run):
         (["--toll-weight", "-1"], {}, "toll weight must be"),
         (["--tolerance", "nan"], {}, "tolerance must be"),
         (["--output", "net.csv"], {}, "would overwrite"),
-        (["--output", "absent/flows.csv"], {}, "no folder"),
+        (["--output", "absent/flows.csv"], {}, "folder that exists"),
     ],
 )
 def test_a_mistake_is_one_message(run, options, files, message):

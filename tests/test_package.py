@@ -1,0 +1,53 @@
+import ast
+import inspect
+import os
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+PUBLIC = [
+    "ftpl",
+    "oracles",
+    "problems.routing",
+    "problems.experts",
+    "problems.classification",
+]
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_public_names_are_documented_and_seen_by_type_checkers(name):
+    package = import_module(name)
+    imports = ast.walk(ast.parse(Path(package.__file__).read_text("utf-8")))
+    typed = {alias.asname for alias in imports if isinstance(alias, ast.alias) and alias.asname}
+    assert typed == set(package.__all__)
+    for value in (getattr(package, public) for public in package.__all__):
+        assert value.__doc__, value
+        for member, held in vars(value).items() if isinstance(value, type) else ():
+            if member[0] != "_" and isinstance(held, property | classmethod | type(lambda: 0)):
+                assert inspect.getdoc(getattr(value, member)), f"{value.__name__}.{member}"
+
+
+def test_the_first_run_says_that_it_compiles_and_the_second_does_not(tmp_path):
+    command = [sys.executable, "-c", "from problems.cli import main; main()", "demo", "--json"]
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first, second = (
+        subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+        for _ in range(2)
+    )
+    assert (first.stderr.count("Compiling"), second.stderr) == (1, "")
+    assert first.stdout == second.stdout
+
+
+def test_kernels_run_where_no_cache_can_be_written(monkeypatch):
+    from numba.core import caching
+
+    from ftpl.compiled import kernel
+
+    def unwritable(locator):
+        raise PermissionError
+
+    monkeypatch.setattr(caching._CacheLocator, "ensure_cache_path", unwritable)
+    assert kernel(lambda x: x + 1)(1) == 2
