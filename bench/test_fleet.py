@@ -10,7 +10,7 @@ from bench.roads import city, steady_traffic, zone_trips
 from problems.jobs.job import Job
 from problems.jobs.policy import Policy
 
-ROUNDS = 60
+ROUNDS = 300
 
 
 def play(trips, costs, workers):
@@ -26,13 +26,13 @@ def test_a_thousand_trips(data, race, ratio):
     play(trips[:8], costs[:8], 2)
     seconds = race(
         turns=1,
-        alone=lambda: totals.update(alone=[play([t], costs, 1)[0] for t in trips[:200]]),
+        alone=lambda: totals.update(alone=[play([t], costs, 1)[0] for t in trips[:100]]),
         one=lambda: totals.update(one=play(trips, costs, 1)),
         two=lambda: totals.update(two=play(trips, costs, 2)),
     )
     assert totals["one"] == totals["two"]
-    assert totals["alone"] == pytest.approx(totals["one"][:200])
-    alone = seconds["alone"] * 5
+    assert totals["alone"] == pytest.approx(totals["one"][:100])
+    alone = seconds["alone"] * 10
     ratio("1,000 trips on one core, per trip and round", seconds["one"] / alone, "one trip alone")
     ratio("1,000 trips on two cores, likewise", seconds["two"] / alone, "one trip alone", 0.5)
     ratio("1,000 trips: speed on two cores", seconds["one"] / seconds["two"], "one core", None, 1.6)

@@ -14,7 +14,6 @@ from ftpl.inputs import (
     MAX_COST,
     Mask,
     Vector,
-    as_vector,
     finite_vector,
     positive_number,
     whole_number,
@@ -132,13 +131,18 @@ class _UserOracle(Oracle):
         return _Caller(self, None).answer(Query(Sum.of(costs), available))
 
     def checked_answer(self, answer: Any, available: Mask | None) -> Decision:
-        given = answer
-        if type(given) is not np.ndarray or given.dtype is not FLOAT or given.shape != (self.dim,):
-            try:
-                given = as_vector(answer, self.dim, f"the answer of the oracle {self.name}")
-            except InputError as error:
-                raise AnswerError(str(error)) from None
-        x = given.copy()
+        """Return a copy of the solver's answer as a decision, if it is a valid one."""
+        try:
+            x = self.as_vector(answer, f"the answer of the oracle {self.name}").copy()
+        except InputError as error:
+            raise AnswerError(str(error)) from None
+        decision = self.adopted(x, available)
+        if isinstance(answer, Decision):
+            decision.exact = answer.exact
+        return decision
+
+    def adopted(self, x: Vector, available: Mask | None) -> Decision:
+        """Like `checked_answer`, for a private vector of the right length."""
         fault = _tidy(x, self.binary)
         if fault >= 0:
             due = "0 or 1, as it is declared binary" if self.binary else "a finite number"
@@ -152,8 +156,6 @@ class _UserOracle(Oracle):
             raise AnswerError(f"the oracle {self.name} answered with more ones than its max_size")
         if self.names is not None:
             decision.names = self.names
-        if given is not answer and isinstance(answer, Decision):
-            decision.exact = answer.exact
         return decision
 
 
@@ -165,6 +167,7 @@ class _Caller:
         # The last answer and its bytes. A solver mostly repeats itself, and that needs no check.
         self._last: Decision | None = None
         self._bytes = b""
+        self._shape = (oracle.dim,)
 
     def answer(self, query: Query) -> Decision:
         oracle, available = self._oracle, query.available
@@ -182,11 +185,15 @@ class _Caller:
         except Exception as error:
             kind = type(error).__name__
             raise OracleError(f"the oracle {oracle.name} raised {kind}: {error}") from error
-        if type(answer) is not np.ndarray or answer.dtype is not FLOAT or answer.ndim != 1:
+        if (
+            type(answer) is not np.ndarray
+            or answer.dtype is not FLOAT
+            or answer.shape != self._shape
+        ):
             return oracle.checked_answer(answer, available)
         given = answer.tobytes()
         if self._last is None or given != self._bytes or available is not None:
-            self._last, self._bytes = oracle.checked_answer(answer, available), given
+            self._last, self._bytes = oracle.adopted(answer.copy(), available), given
         return self._last
 
 

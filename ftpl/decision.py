@@ -51,7 +51,7 @@ class Decision:
     def of_vector(cls, x: Vector) -> Self:
         """Build a decision from a float vector without -0.0, taking ownership of it."""
         decision = cls.__new__(cls)
-        x.setflags(write=False)
+        x.setflags(False)  # type: ignore[call-arg]  # As write=False, in half the time.
         decision.dim, decision._x = x.size, x
         return decision
 

@@ -9,7 +9,16 @@ from numpy.typing import ArrayLike
 
 from ftpl.decision import Decision
 from ftpl.errors import InputError
-from ftpl.inputs import Mask, Vector, as_floats, as_mask, as_vector, by_name, finite_vector, refuse_where
+from ftpl.inputs import (
+    Mask,
+    Vector,
+    as_floats,
+    as_mask,
+    as_vector,
+    by_name,
+    finite_vector,
+    refuse_where,
+)
 from ftpl.memory.sums import Sum
 from ftpl.query import Query, SolverState
 

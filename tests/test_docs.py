@@ -34,4 +34,6 @@ def test_the_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    assert [page for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text("utf-8")] == []
+    assert [
+        page for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text("utf-8")
+    ] == []

@@ -10,7 +10,9 @@ import numpy as np
 from ftpl.compiled import kernel
 from ftpl.inputs import Mask, Vector
 from ftpl.noise import perturbed
-from oracles.paths.workspace import BUCKETS, TOUCHED, Guide, Numbers
+from oracles.paths.workspace import TOUCHED, Guide, Numbers
+
+_FEWEST_BUCKETS = 64
 
 
 @kernel
@@ -31,23 +33,26 @@ def sweep(
     ratio: float,
     reach: float,
     limit: float,
+    steps: int,
     distances: Vector,
     keys: Vector,
     links: Numbers,
 ) -> tuple[int, bool]:
     """Label the same nodes as `explore`, given that no estimate above `limit` matters.
 
+    There are two buckets for each of a route's `steps`, so that few edges stay within one.
     `guide` is infinite at nodes that may not be entered. Returns the entries in the list of nodes
     touched, and False if they ran out first: the buckets were too coarse, and a heap is needed.
     """
     offered, offered_by = links[0], links[1]
     firsts, nexts, touched = links[2], links[3], links[TOUCHED]
     one, least = np.uint64(1), ratio * guide[source]
-    per_unit = min((BUCKETS - 1) / (limit - least), 1e300) if limit > least else 0.0
-    firsts[:BUCKETS] = 0
+    buckets = min(max(2 * steps, _FEWEST_BUCKETS), firsts.size)
+    per_unit = min((buckets - 1) / (limit - least), 1e300) if limit > least else 0.0
+    firsts[:buckets] = 0
     # Entry 0 ends a bucket's list.
     distances[source], touched[:2], keys[1], nexts[1], firsts[0] = 0.0, source, 0.0, 0, 1
-    count, bucket, last = np.uint64(2), np.uint64(0), np.uint64(BUCKETS - 1)
+    count, bucket, last = np.uint64(2), np.uint64(0), np.uint64(buckets - 1)
     while bucket <= last:
         entry, offers = firsts[bucket], count
         if entry == 0:

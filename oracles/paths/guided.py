@@ -78,6 +78,7 @@ class GuidedSearch:
                 self._target,
                 floor.values,
                 _REACH,
+                self._earlier,
                 self._guide,
                 *workspace,
             )

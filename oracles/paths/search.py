@@ -24,6 +24,50 @@ def _forget(distances: Vector, links: Numbers, count: int) -> None:
 
 
 @kernel
+def _label(
+    starts: Numbers,
+    ends: Numbers,
+    edges: Numbers,
+    through: Mask,
+    source: int,
+    target: int,
+    available: Mask,
+    base: Vector,
+    widths: Vector,
+    scale: float,
+    kind: int,
+    tilt: float,
+    key: int,
+    guide: Guide,
+    ratio: float,
+    reach: float,
+    earlier: Indices,
+    distances: Vector,
+    keys: Vector,
+    links: Numbers,
+) -> int:
+    """Do what `explore` does, with buckets if the route `earlier` can bound the search."""
+    limit = 0.0 if guide.size and earlier.size else math.inf
+    for edge in earlier:
+        cost = base[edge]
+        if scale != 0.0:
+            cost = perturbed(cost, widths[edge], scale, kind, tilt, key, edge)
+        limit += math.inf if available.size and not available[edge] else cost
+    if limit < math.inf:
+        count, done = sweep(
+            starts, ends, edges, source, target, base, available, widths, scale, kind, tilt, key,
+            guide, ratio, reach, limit * reach, earlier.size, distances, keys, links,
+        )  # fmt: skip
+        if done:
+            return count
+        _forget(distances, links, count)
+    return explore(
+        starts, ends, edges, through, source, target, base, available, widths, scale, kind, tilt,
+        key, guide, ratio, reach, distances, keys, links,
+    )  # fmt: skip
+
+
+@kernel
 def find_route(
     starts: Numbers,
     ends: Numbers,
@@ -53,24 +97,10 @@ def find_route(
     `ratio * guide` must not exceed any node's distance to the target. `earlier` is some route of
     this trip. `guide`, `earlier` and `available` may each be empty, for none.
     """
-    limit = 0.0 if guide.size and earlier.size else math.inf
-    for edge in earlier:
-        cost = base[edge]
-        if scale != 0.0:
-            cost = perturbed(cost, widths[edge], scale, kind, tilt, key, edge)
-        limit += math.inf if available.size and not available[edge] else cost
-    count, done = 0, False
-    if limit < math.inf:
-        count, done = sweep(
-            starts, ends, edges, source, target, base, available, widths, scale, kind, tilt, key,
-            guide, ratio, _SLACK, limit * _SLACK, distances, keys, links,
-        )  # fmt: skip
-    if not done:
-        _forget(distances, links, count)
-        count = explore(
-            starts, ends, edges, through, source, target, base, available, widths, scale, kind,
-            tilt, key, guide, ratio, _SLACK, distances, keys, links,
-        )  # fmt: skip
+    count = _label(
+        starts, ends, edges, through, source, target, available, base, widths, scale, kind, tilt,
+        key, guide, ratio, _SLACK, earlier, distances, keys, links,
+    )  # fmt: skip
     if distances[target] == math.inf:
         _forget(distances, links, count)
         return np.empty(0, np.int64), -1
@@ -113,6 +143,7 @@ def measure_guide(
     target: int,
     floor: Vector,
     reach: float,
+    earlier: Indices,
     guide: Guide,
     distances: Vector,
     keys: Vector,
@@ -123,15 +154,15 @@ def measure_guide(
     The radius is `reach` times the source's distance, and nodes beyond it count as being on it.
     Nodes that this trip may not enter get infinity. Returns the radius and the nodes touched.
     """
-    zero, everything = np.int64(0), np.empty(0, np.bool_)
-    count = explore(
-        back_starts, back_ends, back_edges, through, target, source, floor, everything,
-        floor, 0.0, zero, 0.0, zero, guide, 0.0, reach, distances, keys, links,  # type: ignore[arg-type]
-    )  # fmt: skip
-    radius = distances[source] * reach
     for node in range(guide.size):
         guide[node] = 1.0 if through[node] else math.inf
-    guide[source], guide[target] = 1.0, 0.0
+    guide[source] = guide[target] = 1.0
+    zero, everything = np.int64(0), np.empty(0, np.bool_)
+    count = _label(
+        back_starts, back_ends, back_edges, through, target, source, everything, floor, floor,
+        0.0, zero, 0.0, zero, guide, 0.0, reach, earlier, distances, keys, links,  # type: ignore[arg-type]
+    )  # fmt: skip
+    radius, guide[target] = distances[source] * reach, 0.0
     for i in range(count):
         node = links[TOUCHED, i]
         if distances[node] < radius:  # Shrunk, so that single precision never rounds it up.

@@ -11,7 +11,6 @@ from ftpl.inputs import Vector
 Numbers = NDArray[np.uint32]
 Guide = NDArray[np.float32]
 
-BUCKETS = 128
 # The rows of `Workspace.links` that outlast a search: the edge by which each node was reached,
 # which only the heap search records, and the list of nodes that were given a distance.
 BY_EDGE, TOUCHED = 0, 4
@@ -27,7 +26,7 @@ class Workspace(NamedTuple):
     @classmethod
     def sized(cls, nodes: int) -> "Workspace":
         """Return a workspace for graphs of up to `nodes` nodes."""
-        room = 2 * nodes + 2 * BUCKETS
+        room = 2 * nodes + 256
         return cls(np.full(nodes + 1, np.inf), np.empty(room), np.empty((5, room), np.uint32))
 
 

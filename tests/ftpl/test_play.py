@@ -70,7 +70,9 @@ def test_labelled_costs_are_matched_by_name(grid):
     labelled, plain = (ftpl.learner(grid, seed=0) for _ in range(2))
     labelled.preload(frame)
     plain.preload(COSTS)
-    assert repr(ftpl.play(labelled, frame, hints=frame)) == repr(ftpl.play(plain, COSTS, hints=COSTS))
+    assert repr(ftpl.play(labelled, frame, hints=frame)) == repr(
+        ftpl.play(plain, COSTS, hints=COSTS)
+    )
     assert grid.solve(frame.iloc[0]) == grid.solve(COSTS[0])
 
 

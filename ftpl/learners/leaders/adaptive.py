@@ -51,9 +51,9 @@ class AdaptiveRule(Stateful):
         """Return x = M(C + s z), changing nothing."""
         if self.held is not None and fits(self.held[0], turn):
             return self.held
-        scale, base = self.scale(memory), memory.leading()
+        scale = self.scale(memory)
         noise = self.epoch.noise(memory) if scale else None
-        query = Query(base, turn.available, noise, scale, turn.key, memory.rounds + 1.0)
+        query = Query(memory.leading(), turn.available, noise, scale, turn.key, memory.rounds + 1.0)
         return turn.ask(self._solver, query), scale, turn.key, self.epoch.number
 
     def learn(self, turn: Turn, memory: Memory, advice: Advice, spread: float) -> None:

@@ -71,8 +71,9 @@ class Epoch(Stateful):
 
     def count(self, memory: Memory, spread: float) -> None:
         """Count the staged round, which ends its block."""
-        bounded = 0.0 < spread < math.inf
-        shift = self._geometry.beta(memory, 1.0, self._kind, self._tilt) if bounded else 0.0
+        if self._spread == math.inf:  # The oracle's traits give no bound.
+            return
+        shift = self._geometry.beta(memory, 1.0, self._kind, self._tilt) if spread else 0.0
         if self._block[0]:
             spread, shift = spread + self._block[0], shift + self._block[1]
             self._block = [0.0, 0.0]
