@@ -1,23 +1,41 @@
 """Telling whether the oracle at loading is the one that was there at saving."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from ftpl.decision import Decision
+from ftpl.domains.ball import Ball
+from ftpl.domains.base import Domain
+from ftpl.domains.box import Box
+from ftpl.domains.simplex import Simplex
 from ftpl.errors import CheckpointError
 from ftpl.oracle import Oracle
+
+_DOMAINS: dict[str, Callable[..., Domain]] = {"Ball": Ball, "Box": Box, "Simplex": Simplex}
 
 
 def identify(oracle: Oracle) -> dict[str, Any]:
     """Return what a checkpoint records of its oracle."""
+    kind = type(oracle).__name__
     return {
         "dim": oracle.dim,
         "names": None if oracle.names is None else list(oracle.names),
         "constraints": constraints_digest(oracle),
+        "domain": [kind, oracle._arguments()]
+        if isinstance(oracle, Domain) and kind in _DOMAINS
+        else None,
     }
+
+
+def saved_domain(saved: Mapping[str, Any]) -> Domain | None:
+    """Rebuild the oracle from what `identify` returned, if it was one of the convex domains."""
+    if saved["domain"] is None:
+        return None
+    kind, arguments = saved["domain"]
+    return _DOMAINS[kind](**arguments)
 
 
 def constraints_digest(oracle: Oracle) -> str:

@@ -7,7 +7,13 @@ from typing import Any
 import ftpl
 from ftpl.checkpoint.archive import PathLike, read_archive, write_archive
 from ftpl.checkpoint.codec import decode
-from ftpl.checkpoint.identity import constraints_digest, identify, require_same_coordinates, revived
+from ftpl.checkpoint.identity import (
+    constraints_digest,
+    identify,
+    require_same_coordinates,
+    revived,
+    saved_domain,
+)
 from ftpl.errors import CheckpointError, InputError
 from ftpl.state import Saveable, required
 
@@ -26,7 +32,7 @@ def load(path: PathLike, oracle: Any = None) -> Any:
 
     Args:
         path: the checkpoint.
-        oracle: the solver, unless the learner made its own as `Hedge` does. It must have the same
+        oracle: the solver. Experts, arms and the convex domains need none. It must have the same
             coordinates. Its constraints may have changed, which ends the claim to a bound.
 
     Raises:
@@ -50,10 +56,12 @@ def pack(learner: Saveable) -> dict[str, Any]:
 
 def unpack(document: Mapping[str, Any], block: bytes, oracle: Any) -> Any:
     """Rebuild a learner from what `pack` returned, as read from a file."""
-    name, saved = document["learner"], document["oracle"]
+    plain = partial(decode, block=block, revive=partial(revived, oracle))
+    name, saved = document["learner"], plain(document["oracle"])
+    oracle = saved_domain(saved) if oracle is None else oracle
     if getattr(oracle, "dim", saved["dim"]) != saved["dim"]:
         require_same_coordinates(saved, oracle)
-    settings = decode(document["settings"], block, partial(revived, oracle))
+    settings = plain(document["settings"])
     maker = getattr(ftpl, name) if name in dir(ftpl) else None
     if name == "learner":
         learner: Saveable = ftpl.learner(required(oracle), **settings)

@@ -41,6 +41,9 @@ class Ball(Domain):
         """Return the centre and the radius."""
         return self._center, self.radius
 
+    def _arguments(self) -> dict[str, Any]:
+        return {"dim": self.dim, "radius": self.radius, "center": self._center}
+
     def _solve(self, costs: Vector, available: Mask | None) -> Decision:
         return Decision.of_vector(self._center - costs / (length(costs) or 1.0) * self.radius)
 

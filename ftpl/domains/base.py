@@ -2,6 +2,7 @@
 
 import math
 from abc import abstractmethod
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -44,6 +45,10 @@ class Domain(Oracle):
 
         None is negative just where `center + radius * y` is inside, for y within its `_tangent`s.
         """
+
+    @abstractmethod
+    def _arguments(self) -> dict[str, Any]:
+        """Return the constructor's keywords, from which a checkpoint rebuilds the domain."""
 
     def _tangent(self, costs: Vector) -> Vector:
         """Return `costs` without the part that every point pays alike."""

@@ -50,6 +50,9 @@ class Box(Domain):
         """Return the limits."""
         return self.lower, self.upper
 
+    def _arguments(self) -> dict[str, Any]:
+        return {"lower": self.lower, "upper": self.upper}
+
     def _solve(self, costs: Vector, available: Mask | None) -> Decision:
         return Decision.of_vector(np.where(costs < 0.0, self.upper, self.lower))
 

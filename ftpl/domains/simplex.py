@@ -1,6 +1,7 @@
 """The probability simplex."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -30,6 +31,9 @@ class Simplex(Domain):
     def center(self) -> Vector:
         """The uniform distribution."""
         return np.full(self.dim, 1.0 / self.dim)
+
+    def _arguments(self) -> dict[str, Any]:
+        return {"n": self.dim}
 
     def _solve(self, costs: Vector, available: Mask | None) -> Decision:
         if available is not None:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from ftpl.compiled import brief_kernel
 from ftpl.decision import Decision
+from ftpl.domains.base import dot
 from ftpl.inputs import Indices, Seed, Vector, by_name, rows_of
 from ftpl.learners.base import Learner
 from ftpl.learners.ledger import Turn
@@ -95,7 +96,7 @@ def paid(decision: Decision, costs: Vector) -> float:
     """`Decision.cost` for costs that are known to be valid and finite."""
     if decision.sparse:
         return _sum_at(costs, decision.indices) + decision.offset
-    return _dot(costs, decision.x) + decision.offset
+    return dot(costs, decision.x) + decision.offset
 
 
 @brief_kernel
@@ -103,12 +104,4 @@ def _sum_at(costs: Vector, indices: Indices) -> float:
     total = 0.0
     for i in indices:
         total += costs[i]
-    return total
-
-
-@brief_kernel
-def _dot(costs: Vector, x: Vector) -> float:
-    total = 0.0
-    for i in range(x.size):
-        total += costs[i] * x[i]
     return total

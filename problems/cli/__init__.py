@@ -24,8 +24,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _command in (demo, route, run, experts, classify, equilibrium, info):
-    app.command()(guarded(_command))
+for _command, _summary in (
+    (demo, "Route through a generated city, with no file."),
+    (route, "Learn routes through your network."),
+    (run, "Learn with an LP, a MIP or your own solver."),
+    (experts, "Combine several forecasts into one."),
+    (classify, "Predict a two-valued column, row by row."),
+    (equilibrium, "Find where selfish traffic settles."),
+    (info, "Describe a network."),
+):
+    app.command(short_help=_summary)(guarded(_command))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -75,8 +75,13 @@ class Master(Stateful):
         uneven_start = 1 + math.log(2) / (2 * math.log(n))  # No adviser starts below 1 / (2n).
         return self._earlier + uneven_start * adahedge_bound(n, self._squares, self._widest)
 
+    def _state(self) -> dict[str, Any]:
+        state = super()._state()  # The hedge never plays a round itself, so only its weights count.
+        return state | {
+            "hedge": {key: state["hedge"][key] for key in ("p", "prior", "behind", "gaps")}
+        }
+
     def _restore(self, state: Mapping[str, Any]) -> None:
-        advisers = len(state["hedge"]["p"])
-        self.hedge, self._chosen_under = AdaHedge(advisers, seed=0), None
+        self.hedge, self._chosen_under = AdaHedge(len(state["hedge"]["p"]), seed=0), None
         self.hedge._restart(self.trust)
-        super()._restore(state)
+        super()._restore({**state, "hedge": self.hedge._state() | state["hedge"]})
