@@ -11,7 +11,7 @@ from ftpl.errors import InfeasibleError, UnboundedError
 from ftpl.inputs import FLOAT, MAX_COST, Mask, Vector, as_mask, as_vector
 from ftpl.memory.passes import survey
 from ftpl.memory.seasons import Seasons
-from ftpl.memory.sums import NO_FLOOR, Sum
+from ftpl.memory.sums import Sum
 from ftpl.memory.widths import Widths
 from ftpl.oracle import Oracle
 from ftpl.query import Query, SolverState
@@ -50,6 +50,7 @@ class Memory(Stateful):
 
         self.rounds = 0
         self.total, self.staged, self.last = Sum(dim), Sum(dim), Sum(dim, 0.0, nominal)
+        self._no_floor = np.zeros(dim, dtype=np.float32)
         self.hint = Sum(0, 0.0)
         self._discounted: dict[float, Sum] = {}
         self.seasons: list[Seasons] = []
@@ -88,9 +89,9 @@ class Memory(Stateful):
             given = self._completed(given, available, f"the costs of {what} {number}")
         self.costs = costs = 0.0 - given if self._maximize else given
         total, staged, widths = self.total, self.staged, self.widths
-        # Where there are no widths yet, any array will do: its result goes unused.
+        # Where there are no widths or no floor yet, any array will do: its result goes unused.
         inverse_widths = total.values if widths is None else widths.inverse
-        inverse_floor = NO_FLOOR if total.floor is None else total.floor.inverse
+        inverse_floor = self._no_floor if total.floor is None else total.floor.inverse
         below, self.norm, self.peak, self.relative_norm, self.relative_peak, staged.ratio = survey(
             costs, total.values, staged.values, inverse_widths, inverse_floor
         )

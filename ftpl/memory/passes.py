@@ -46,8 +46,9 @@ def survey(
 ) -> tuple[float, float, float, float, float, float]:
     """Write `total + costs` to `out`, and measure the costs on the way.
 
-    Returns their sum, l1 norm and largest size (NaN if any is), both norms of costs / widths, and
-    the least ratio of `out` to the floor. The sum of the negative costs stands for their sum.
+    Returns the sum of the negative costs, the l1 norm and the largest size (NaN if any is), those
+    two of costs / widths, and the least ratio of `out` to the floor. The loop has one form only,
+    floor or none, so that its sums always round alike and a resumed run reports the same bound.
     """
     negative = norm = relative_norm = 0.0
     peak = relative_peak = 0
@@ -62,8 +63,7 @@ def survey(
         relative_norm += relative
         peak = max(peak, _size(cost))
         relative_peak = max(relative_peak, _size(relative))
-        if inverse_floor.size:
-            least = min(least, _size(value * inverse_floor[i]))
+        least = min(least, _size(value * inverse_floor[i]))
     return negative, norm, _float(peak), relative_norm, _float(relative_peak), _ratio(least)
 
 

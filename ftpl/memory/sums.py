@@ -13,7 +13,7 @@ from ftpl.state import Stateful
 # One coordinate under its floor lowers the ratio for all, so a jumpy sum takes its floor from each
 # coordinate's lows. From this discount up, a sum is smooth enough to be its own floor.
 _SMOOTH = 0.95
-NO_FLOOR = np.empty(0, dtype=np.float32)
+_UNTRACKED = np.empty(0, dtype=np.float32)
 
 
 class Sum(Stateful):
@@ -39,7 +39,7 @@ class Sum(Stateful):
         self.floor: Floor | None = None
         self.ratio = 0.0
         self.wants_floor = False
-        self._lows = NO_FLOOR
+        self._lows = _UNTRACKED
 
     @classmethod
     def of(cls, costs: Vector, weight: float = 1.0) -> Self:
