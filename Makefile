@@ -12,7 +12,7 @@ test: .venv/.dev
 test-lowest: .venv/.dev
 	$(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .venv/lowest
-	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable ".[dev]"
+	$(BIN)/uv pip install --quiet --python .venv/lowest --resolution lowest-direct --editable ".[dev,dask,osm]"
 	NUMBA_CACHE_DIR=.venv/lowest/kernels .venv/lowest/bin/python -m pytest -q
 
 package:
@@ -36,7 +36,7 @@ clean:
 	@touch $@
 
 .venv/.dev: .venv/.product
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(BIN)/python -m pip install --quiet --editable ".[dev,dask,osm]"
 	@touch $@
 
 .venv/.bench: .venv/.dev
