@@ -12,7 +12,6 @@ from ftpl.decision import Decision
 from ftpl.errors import InputError
 from ftpl.inputs import Mask, Vector
 from ftpl.learners.base import Learner
-from ftpl.learners.full import FullLearner
 from ftpl.learners.ledger import Turn
 
 T = TypeVar("T")
@@ -52,9 +51,8 @@ class Fleet:
 
     def decide(self, available: Mask | None, hint: ArrayLike | None = None) -> list[Decision]:
         """Return each learner's decision. One that is already waiting for costs stands."""
-        first = self.learners[0]
         if hint is not None:
-            first._expect(first._checked_hint(hint))
+            self.learners[0]._expect(hint, available)
 
         def decide(pair: tuple[Learner, Turn | None]) -> Decision:
             learner, turn = pair
@@ -89,8 +87,6 @@ class Fleet:
 
     def preload(self, costs: Iterable[ArrayLike]) -> None:
         """Learn from past rounds, as `FullLearner.preload` does."""
-        if not isinstance(self.learners[0], FullLearner):
-            raise InputError("past costs can be loaded under full feedback only")
         self.learners[0].preload(costs)
         self.align()
 

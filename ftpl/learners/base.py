@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from numpy.typing import ArrayLike
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ftpl.adapter import as_oracle
 from ftpl.decision import Decision
 from ftpl.errors import InputError
-from ftpl.inputs import Mask, Seed, Vector, finite_vector, generator
+from ftpl.inputs import Mask, Seed, finite_vector, generator
 from ftpl.learners.ledger import Ledger, Turn
 from ftpl.noise import subkey
 from ftpl.state import Saveable
@@ -37,7 +37,6 @@ class Learner(Saveable, ABC):
     """
 
     feedback: ClassVar[str] = "full"
-    _takes_hints: ClassVar[bool] = False
     # Whether the bound needs costs that do not react to the play.
     _oblivious_only = False
     _saved = (
@@ -86,7 +85,7 @@ class Learner(Saveable, ABC):
         """
         mask = None if available is None else self.oracle.checked_mask(available)
         if hint is not None:
-            self._expect(self._checked_hint(hint))
+            self._expect(hint, mask)
         return self._open(mask, hint is not None)
 
     def observe(self, costs: ArrayLike, decision: Decision | int | None = None) -> None:
@@ -101,6 +100,10 @@ class Learner(Saveable, ABC):
         turn = self._ledger.find(decision)
         turn.calls = turn.inexact = 0
         self._close(turn, self._observe(turn, costs))
+
+    def preload(self, costs: Iterable[ArrayLike]) -> None:
+        """Learn from past rounds without a solve. Only learners under full feedback can."""
+        raise InputError(f"past costs need full feedback, and this learner's is {self.feedback}")
 
     @property
     def best_fixed(self) -> float | None:
@@ -134,8 +137,9 @@ class Learner(Saveable, ABC):
         """Return the rule's bound. Infinity also means that there is none."""
         return None
 
-    def _expect(self, hint: Vector) -> None:
-        """Take a checked forecast, in the oracle's sign, for the round about to be decided."""
+    def _expect(self, hint: ArrayLike, available: Mask | None) -> None:
+        """Check and hold a forecast for the round about to be decided."""
+        raise InputError("only the default learner under full feedback takes a hint")
 
     def _replay(self, costs: Any) -> "Result | None":
         """Play all of `costs` in a way of the learner's own, or return None to decline."""
@@ -148,11 +152,6 @@ class Learner(Saveable, ABC):
     def _join(self, memory: Any) -> None:
         """Read another learner's memory in place of the own one, which is still empty."""
         self._memory = memory
-
-    def _checked_hint(self, hint: ArrayLike) -> Vector:
-        if not self._takes_hints:
-            raise InputError("only the default learner under full feedback takes a hint")
-        return self.oracle.checked_costs(hint, "hint", negate=self.maximize)
 
     def _open(self, available: Mask | None, hinted: bool) -> Decision:
         opened = self._ledger.opened

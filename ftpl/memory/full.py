@@ -76,8 +76,10 @@ class Memory(Stateful):
         tied = self.total.blank and not (self.rounds and self._oracle.has_offset)
         return self._start if tied else self.total
 
-    def expect(self, hint: Vector) -> None:
-        """Hold the forecast for the coming round in `hint`."""
+    def expect(self, given: Any, available: Mask | None) -> None:
+        """Check a forecast and hold it in `hint`. Its gaps are filled as those of costs are."""
+        whole = self._completed(given, available, "hint")
+        hint = self._oracle.checked_costs(whole, "hint", negate=self._maximize)
         if not self.hint.values.size:
             self.hint = Sum(self._dim, 0.0)
         self.hint.add(hint)

@@ -101,10 +101,6 @@ class Job(Stateful):
         """Learn from past rows without playing them."""
         self.fleet.preload(self._read(row.costs)[0] for row in rows)
 
-    def completed(self, forecast: Vector) -> Vector:
-        """Return `forecast` with the last costs seen wherever it has no finite value."""
-        return self.memory._completed(np.ma.masked_invalid(forecast), None, "--hint")
-
     def plan(self, available: Mask | None, hint: Vector | None) -> list[Decision]:
         """Return each trip's next decision, which the next row will score."""
         return self.fleet.decide(self.oracle.checked_mask(available), hint)

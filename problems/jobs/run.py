@@ -91,7 +91,7 @@ def run(subject: Subject, request: Request, watch: Watch = lambda rows, total: r
         job = Job(subject.oracles, policy, logs=request.logs, workers=request.workers)
         if state is not None:
             state.load(job)
-        available, forecast = _tomorrow(subject, request, policy)
+        available, hint = _tomorrow(subject, request, policy)
         if request.past is not None:
             if job.memory.rounds:
                 raise InputError(f"--past is for a first run, and {request.state} has rows in it")
@@ -110,7 +110,6 @@ def run(subject: Subject, request: Request, watch: Watch = lambda rows, total: r
             _write_rounds(request.output, subject, played, before, kind)
         _warn(job, subject)
 
-        hint = None if forecast is None else job.completed(forecast)
         plans = job.plan(available, hint) if state is None else state.plan(job, available, hint)
         trips = trip_figures(job)
         if state is not None:
@@ -144,7 +143,7 @@ def _tomorrow(
         raise InputError("--hint needs --learner default and --feedback full")
     forecast = read_forecast(subject, request.hint)
     passable = ~np.isinf(forecast)
-    return passable if available is None else available & passable, forecast
+    return passable if available is None else available & passable, np.ma.masked_invalid(forecast)
 
 
 def _rows(

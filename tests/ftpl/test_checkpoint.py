@@ -33,7 +33,7 @@ def eventful_run(learner, between=lambda learner: learner):
     """Play with hints, closures and late feedback, and return all that could be seen of it."""
     seen, waiting = [], []
     for t, row in enumerate(COSTS):
-        hint = row if learner._takes_hints and t > 10 and t % 2 else None
+        hint = row if hasattr(learner, "trust") and t > 10 and t % 2 else None
         available = np.arange(24) != 5 if t in (20, 21, 33) else None
         decision = learner.decide(hint=hint, available=available)
         own = {"full": row, "semi": row[decision.indices], "bandit": decision.cost(row)}

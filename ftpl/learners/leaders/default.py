@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ftpl.decision import Decision
-from ftpl.inputs import Seed, Vector, positive_number, whole_number
+from ftpl.inputs import Mask, Seed, positive_number, whole_number
 from ftpl.learners.full import FullLearner, paid
 from ftpl.learners.leaders.adaptive import AdaptiveRule, fits
 from ftpl.learners.leaders.master import Master
@@ -29,7 +29,6 @@ class DefaultLearner(FullLearner):
     """
 
     _maker = "learner"
-    _takes_hints = True
     _saved = "_rule _master _advice _next_leader"
 
     def __init__(
@@ -71,8 +70,8 @@ class DefaultLearner(FullLearner):
         names += ["recent seasons", "all seasons"] if self.period else []
         return dict(zip([*names, "hint"], self._master.trust.tolist(), strict=False))
 
-    def _expect(self, hint: Vector) -> None:
-        self._memory.expect(hint)
+    def _expect(self, hint: ArrayLike, available: Mask | None) -> None:
+        self._memory.expect(hint, available)
 
     def _decide(self, turn: Turn) -> Decision:
         master, earlier = self._master, self._advice

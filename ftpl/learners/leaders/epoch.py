@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ftpl.decision import Decision
+from ftpl.inputs import MAX_COST
 from ftpl.learners.leaders.bounds import Geometry, tilted_mean
 from ftpl.learners.ledger import Turn
 from ftpl.memory.full import Memory
@@ -83,7 +84,8 @@ class Epoch(Stateful):
 
     def bound(self) -> float:
         """Return the bound on the expected regret of all rounds counted."""
-        return self._earlier + self._present_bound() + self._block[0]
+        bound = self._earlier + self._present_bound() + self._block[0]
+        return math.inf if 0.0 < bound < 1 / MAX_COST else bound  # Its squares may have vanished.
 
     def _present_bound(self) -> float:
         return (1 + self._kappa / self.k) * (math.sqrt(2 * self.k * self._betas) + self._spread)

@@ -56,6 +56,18 @@ def test_a_perfect_hint_is_followed_and_a_useless_one_ignored(grid):
     assert useless.regret <= useless.bound
 
 
+def test_a_hint_may_have_gaps_and_closures(grid):
+    costs = drifting(grid.dim, 200, every=1)
+    costs[::7, 3] = np.inf
+    hints = np.ma.masked_array(costs, np.broadcast_to(np.arange(24) == 9, costs.shape))
+    hinted, plain = (ftpl.play(ftpl.learner(grid, seed=0), costs, hints=h) for h in (hints, None))
+    assert hinted.total < 0.7 * plain.total
+
+
+def test_no_bound_is_claimed_where_its_arithmetic_underflows(grid):
+    assert ftpl.play(ftpl.learner(grid, seed=0), 1e-200 * drifting(grid.dim, 100)).bound is None
+
+
 def test_hints_may_come_and_go(grid):
     costs = drifting(grid.dim, 600, every=1)
     hints = [row if t >= 50 and t % 2 else None for t, row in enumerate(costs)]
