@@ -14,6 +14,10 @@ from oracles.paths.workspace import TOUCHED, Guide, Numbers
 # Rounding lets a guide overestimate by a few units in the last place per edge. Searching this far
 # past the best cost covers it, and reaches every node of every route that ties.
 _SLACK = 1.0 + 1e-8
+# Reading this many entries of a guide in order takes about as long as the scattered reads that a
+# search makes for each edge of its route.
+_READ_PER_STEP = 512
+_PER_CACHE_LINE = 16
 
 
 @inline
@@ -21,6 +25,15 @@ def _forget(distances: Vector, links: Numbers, count: int) -> None:
     touched = links[TOUCHED]
     for i in range(count):
         distances[touched[i]] = math.inf
+
+
+@inline
+def _warm(guide: Guide, scratch: Vector) -> None:
+    """Bring `guide` into the cache, which other trips have used since its last search."""
+    bits, seen = guide.view(np.uint32), 0
+    for line in range(bits.size // _PER_CACHE_LINE):
+        seen ^= bits[np.uint64(line * _PER_CACHE_LINE)]
+    scratch[0] = seen  # Or the compiler would drop the loop.
 
 
 @kernel
@@ -97,6 +110,8 @@ def find_route(
     `ratio * guide` must not exceed any node's distance to the target. `earlier` is some route of
     this trip. `guide`, `earlier` and `available` may each be empty, for none.
     """
+    if guide.size <= _READ_PER_STEP * earlier.size:
+        _warm(guide, keys)
     count = _label(
         starts, ends, edges, through, source, target, available, base, widths, scale, kind, tilt,
         key, guide, ratio, _SLACK, earlier, distances, keys, links,
