@@ -27,10 +27,11 @@ def _row(title, case, value, text, of, at_most, at_least, form):
 def race(benchmark):
     """Time callables in turns, and return the median seconds of each, by keyword.
 
-    pytest-benchmark drives the turns, and records the medians with its own figures.
+    pytest-benchmark drives the turns, and records the medians with its own figures. Where
+    each turn is a different part of one job, `summary=sum` gives the whole job's seconds.
     """
 
-    def run(turns=3, **contenders):
+    def run(turns=3, summary=statistics.median, **contenders):
         seconds = {name: [] for name in contenders}
 
         def one_turn():
@@ -40,9 +41,9 @@ def race(benchmark):
                 seconds[name].append(time.perf_counter() - start)
 
         benchmark.pedantic(one_turn, rounds=turns)
-        medians = {name: statistics.median(times) for name, times in seconds.items()}
-        benchmark.extra_info.update(medians)
-        return medians
+        figures = {name: summary(times) for name, times in seconds.items()}
+        benchmark.extra_info.update(figures)
+        return figures
 
     return run
 

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from itertools import chain, islice
 
 import numpy as np
 import pytest
@@ -13,26 +14,33 @@ from problems.jobs.policy import Policy
 ROUNDS = 300
 
 
-def play(trips, costs, workers):
+def play(trips, costs, workers, totals):
+    """Yield after each round, and put the trips' totals in `totals` with the last."""
     job = Job({str(i): trip for i, trip in enumerate(trips)}, Policy(), workers=workers)
     for row in costs:
         job.play(row)
-    return [trip.total for trip in job.trips.values()]
+        if job.rounds == len(costs):
+            totals += [trip.total for trip in job.trips.values()]
+        yield
 
 
 def test_a_thousand_trips(data, race, ratio):
-    network, totals = city(data, "chicago-regional"), {}
+    """The three ways take turns, a hundredth at a time, so that they meet the same machine load."""
+    network, totals = city(data, "chicago-regional"), {"alone": [], "one": [], "two": []}
     trips, costs = zone_trips(network, 1000), steady_traffic(network, ROUNDS)
-    play(trips[:8], costs[:8], 2)
+    list(play(trips[:8], costs[:8], 2, []))
+    apart = chain.from_iterable(play([trip], costs, 1, totals["alone"]) for trip in trips)
+    one, two = play(trips, costs, 1, totals["one"]), play(trips, costs, 2, totals["two"])
     seconds = race(
-        turns=1,
-        alone=lambda: totals.update(alone=[play([t], costs, 1)[0] for t in trips[:100]]),
-        one=lambda: totals.update(one=play(trips, costs, 1)),
-        two=lambda: totals.update(two=play(trips, costs, 2)),
+        turns=100,
+        summary=sum,
+        alone=lambda: list(islice(apart, len(trips) * ROUNDS // 100)),
+        one=lambda: list(islice(one, ROUNDS // 100)),
+        two=lambda: list(islice(two, ROUNDS // 100)),
     )
-    assert totals["one"] == totals["two"]
-    assert totals["alone"] == pytest.approx(totals["one"][:100])
-    alone = seconds["alone"] * 10
+    assert len(totals["one"]) == len(trips)
+    assert totals["one"] == totals["two"] == pytest.approx(totals["alone"])
+    alone = seconds["alone"]
     ratio("1,000 trips on one core, per trip and round", seconds["one"] / alone, "one trip alone")
     ratio("1,000 trips on two cores, likewise", seconds["two"] / alone, "one trip alone", 0.5)
     ratio("1,000 trips: speed on two cores", seconds["one"] / seconds["two"], "one core", None, 1.6)

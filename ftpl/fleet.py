@@ -1,7 +1,7 @@
 """Many learners over one stream of costs, with one memory and one pass over it a round."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any, TypeVar
@@ -13,13 +13,15 @@ from ftpl.errors import InputError
 from ftpl.inputs import Mask, Vector
 from ftpl.learners.base import Learner
 from ftpl.learners.ledger import Turn
+from ftpl.query import BATCH, Answers, Question, answer_ahead
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 # With fewer coordinates a solve is too short to be worth handing to another thread.
 _THREADED_DIM = 5000
-_SHARES_PER_THREAD = 4
+# Nor are fewer items than this worth batching.
+_FEWEST = 4
 
 
 class Fleet:
@@ -54,25 +56,40 @@ class Fleet:
         if hint is not None:
             self.learners[0]._expect(hint, available)
 
-        def decide(pair: tuple[Learner, Turn | None]) -> Decision:
+        def decide(pair: tuple[Learner, Turn], ready: Answers) -> None:
             learner, turn = pair
-            return learner._open(available, hint is not None) if turn is None else turn.decision
+            turn.ready = ready
+            learner._open(turn)
 
-        pairs = list(zip(self.learners, self.turns, strict=True))
+        due = [
+            (learner, learner._next_turn(available, hint is not None))
+            for learner, turn in zip(self.learners, self.turns, strict=True)
+            if turn is None
+        ]
         # The first goes alone, since the memory prepares some sums when they are first read.
-        return [decide(pairs[0]), *self.map(decide, pairs[1:])]
+        for pairs in due[:1], due[1:]:
+            self.map(decide, pairs, lambda pair: pair[0]._asks_to_decide(pair[1]))
+        return [turn.decision for turn in self.turns if turn is not None]
 
     def observe(self, costs: Vector, available: Mask | None) -> None:
         """Close the round with a whole vector, of which the masked entries were not seen.
 
         `available` is what turned out to be open, which may be less than was known beforehand.
         """
-        turns: list[Any] = self.turns
         self.memory.stage(costs, available, self.memory.rounds + 1)
+        self.settle(available)
+
+    def settle(self, available: Mask | None) -> None:
+        """Like `observe`, for costs that are already staged in the memory."""
+        turns: list[Any] = self.turns
         pairs = list(zip(self.learners, turns, strict=True))
-        for turn in turns:
-            turn.calls = turn.inexact = 0
-        losses = self.map(lambda pair: pair[0]._settle(pair[1]), pairs)
+
+        def learn(pair: tuple[Any, Turn], ready: Answers) -> float:
+            learner, turn = pair
+            turn.ready, turn.calls, turn.inexact = ready, 0, 0
+            return float(learner._settle(turn))
+
+        losses = self.map(learn, pairs, lambda pair: pair[0]._asks_to_learn(pair[1]))
         self.memory.commit(available, turns[0].time)
         for (learner, turn), loss in zip(pairs, losses, strict=True):
             turn.available = available
@@ -96,20 +113,28 @@ class Fleet:
             if missed := self.memory.rounds - learner.rounds:
                 learner._preloaded, learner._proved = missed, False
 
-    def map(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-        """Apply `function` to each item, on this fleet's threads."""
-        if self._workers == 1 or len(items) < 2 * self._workers:
-            return [function(item) for item in items]
-        shares = _pool(self._workers).map(
-            lambda share: [function(item) for item in share],
-            _split(items, self._workers * _SHARES_PER_THREAD),
-        )
-        return [result for share in shares for result in share]
+    def map(
+        self,
+        function: Callable[[T, Answers], R],
+        items: Sequence[T],
+        asks: Callable[[T], list[Question]] = lambda item: [],
+    ) -> list[R]:
+        """Apply `function` to each item, on this fleet's threads.
 
+        `function` also gets any answers to what the item `asks`. They are worked out a batch at a
+        time, since a thread that came back for the GIL after each would spend its time waiting.
+        """
+        if len(items) < _FEWEST:
+            return [function(item, {}) for item in items]
 
-def _split(items: Sequence[T], parts: int) -> Iterator[Sequence[T]]:
-    size = -(-len(items) // parts)
-    return (items[start : start + size] for start in range(0, len(items), size))
+        def work(batch: Sequence[T]) -> list[R]:
+            ready = answer_ahead([question for item in batch for question in asks(item)])
+            return [function(item, ready) for item in batch]
+
+        size = min(BATCH, -(-len(items) // self._workers))
+        batches = (items[start : start + size] for start in range(0, len(items), size))
+        spread = map if self._workers == 1 else _pool(self._workers).map
+        return [result for done in spread(work, batches) for result in done]
 
 
 def default_workers(dim: int) -> int:

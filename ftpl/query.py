@@ -1,5 +1,6 @@
 """What a learner asks, and the solver state that answers."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
@@ -9,6 +10,9 @@ from ftpl.decision import Decision
 from ftpl.inputs import Indices, Mask, Vector
 from ftpl.memory.sums import Sum
 from ftpl.noise import Noise, perturbed
+
+# The most learners whose questions are answered together.
+BATCH = 16
 
 
 class Query:
@@ -67,12 +71,23 @@ class SolverState(Protocol):
     """A private cache between the queries of one rule, such as potentials or an LP basis.
 
     It may change how fast an answer comes, but the answer must stay optimal. It is never saved,
-    is used by one thread at a time, and must stay usable after an error.
+    is used by one thread at a time, and must stay usable after an error. A class may add a static
+    `answer_all(questions)`, which a fleet's threads use to answer for many states at once.
     """
 
     def answer(self, query: Query) -> Decision:
         """Return the cheapest decision for `query`."""
         ...
+
+
+Question = tuple[SolverState, Query]
+Answers = dict[SolverState, Decision]
+
+
+def answer_ahead(questions: Sequence[Question]) -> Answers:
+    """Answer one query for each of several like solver states, if that is quicker together."""
+    answer_all = getattr(questions[0][0], "answer_all", None) if questions else None
+    return {} if answer_all is None else answer_all(questions)
 
 
 @brief_kernel

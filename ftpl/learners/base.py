@@ -13,6 +13,7 @@ from ftpl.errors import InputError
 from ftpl.inputs import Mask, Seed, finite_vector, generator
 from ftpl.learners.ledger import Ledger, Turn
 from ftpl.noise import subkey
+from ftpl.query import Question
 from ftpl.state import Saveable
 
 if TYPE_CHECKING:
@@ -86,7 +87,7 @@ class Learner(Saveable, ABC):
         mask = None if available is None else self.oracle.checked_mask(available)
         if hint is not None:
             self._expect(hint, mask)
-        return self._open(mask, hint is not None)
+        return self._open(self._next_turn(mask, hint is not None))
 
     def observe(self, costs: ArrayLike, decision: Decision | int | None = None) -> None:
         """Close a round with its feedback.
@@ -133,6 +134,17 @@ class Learner(Saveable, ABC):
     def _observe(self, turn: Turn, feedback: Any) -> float:
         """Check the feedback, learn from it, and return the round's loss in the user's sign."""
 
+    def _asks_to_decide(self, turn: Turn) -> list[Question]:
+        """Return questions that `_decide` is sure to ask, each the first put to its solver state.
+
+        A fleet answers those of many learners together. Leaving any out only costs speed.
+        """
+        return []
+
+    def _asks_to_learn(self, turn: Turn) -> list[Question]:
+        """Like `_asks_to_decide`, for learning from the staged round."""
+        return []
+
     def _bound(self) -> float | None:
         """Return the rule's bound. Infinity also means that there is none."""
         return None
@@ -153,11 +165,12 @@ class Learner(Saveable, ABC):
         """Read another learner's memory in place of the own one, which is still empty."""
         self._memory = memory
 
-    def _open(self, available: Mask | None, hinted: bool) -> Decision:
+    def _next_turn(self, available: Mask | None, hinted: bool) -> Turn:
         opened = self._ledger.opened
         key = subkey(self._key, opened + 1)
-        turn = Turn(opened + 1, key, opened + self._preloaded, self.rounds, available)
-        turn.hinted = hinted
+        return Turn(opened + 1, key, opened + self._preloaded, self.rounds, available, hinted)
+
+    def _open(self, turn: Turn) -> Decision:
         turn.decision = decision = self._decide(turn).in_round(turn.number)
         self._ledger.open(turn)
         self.oracle_calls += turn.calls

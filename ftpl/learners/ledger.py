@@ -6,7 +6,7 @@ from typing import Any
 from ftpl.decision import Decision
 from ftpl.errors import InputError
 from ftpl.inputs import Mask, as_mask, whole_number
-from ftpl.query import Query, SolverState
+from ftpl.query import Answers, Query, SolverState
 from ftpl.state import Stateful
 
 MAX_OPEN = 1000
@@ -25,26 +25,37 @@ class Turn:
         decision: what was played.
         note: plain values that the rule will need when the feedback comes.
         calls, inexact: the oracle calls of the step in progress, which count once it succeeds.
+        ready: answers to that step's questions, where a fleet has solved them beforehand.
     """
 
     _RECORDED = ("number", "key", "time", "seen", "available", "hinted", "decision", "note")
-    __slots__ = (*_RECORDED, "calls", "inexact")
+    __slots__ = (*_RECORDED, "calls", "inexact", "ready")
 
     decision: Decision
 
-    def __init__(self, number: int, key: int, time: int, seen: int, available: Mask | None) -> None:
+    def __init__(
+        self,
+        number: int,
+        key: int,
+        time: int,
+        seen: int,
+        available: Mask | None,
+        hinted: bool = False,
+    ) -> None:
         self.number = number
         self.key = key
         self.time = time
         self.seen = seen
         self.available = available
-        self.hinted = False
+        self.hinted = hinted
         self.note: Any = None
         self.calls = self.inexact = 0
+        self.ready: Answers | None = None
 
     def ask(self, solver: SolverState, query: Query) -> Decision:
         """Put a query to the oracle, and count it."""
-        answer = solver.answer(query)
+        ready = self.ready
+        answer = ready.pop(solver) if ready and solver in ready else solver.answer(query)
         self.calls += 1
         if not answer.exact:
             self.inexact += 1

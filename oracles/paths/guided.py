@@ -4,15 +4,20 @@ If h is the distance to the target under a floor w0, and today's costs are at le
 r * h never overestimates under those costs plus any non-negative noise. A* with it stays exact.
 """
 
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 from ftpl.errors import InfeasibleError
+from ftpl.inputs import Indices
 from ftpl.memory.floor import Floor
 from ftpl.memory.sums import Sum
-from ftpl.query import Query
+from ftpl.query import BATCH, Answers, Query
 from oracles.graph import Graph
 from oracles.paths.route import Route
-from oracles.paths.search import find_route, measure_guide
+from oracles.paths.search import find_route, find_routes, measure_guide
 from oracles.paths.workspace import Workspace, workspace_for
 
 # Distances are measured out to this multiple of the source's. Searches seldom stray further.
@@ -28,6 +33,8 @@ _NO_ROUTE.setflags(write=False)
 class GuidedSearch:
     """Answers the queries of one rule for one trip, between two node numbers."""
 
+    _route: Route
+
     def __init__(self, graph: Graph, source: int, target: int) -> None:
         self._graph, self._source, self._target = graph, source, target
         self._trip = (*graph.forward, *graph.backward, graph.through, source, target)
@@ -41,8 +48,8 @@ class GuidedSearch:
 
     def answer(self, query: Query) -> Route:
         """Return the cheapest route."""
-        base, workspace = query.base, workspace_for(self._graph.through.size)
-        ratio = self._ratio(base, workspace)
+        workspace = workspace_for(self._graph.through.size)
+        ratio = self._ratio(query.base, workspace)
         edges, work = find_route(
             *self._trip,
             _ALL_OPEN if query.available is None else query.available,
@@ -52,14 +59,58 @@ class GuidedSearch:
             self._earlier,
             *workspace,
         )
+        return self._accept(query, edges, work)
+
+    @staticmethod
+    def answer_all(questions: Sequence[tuple["GuidedSearch", Query]]) -> Answers:
+        """Answer for up to `BATCH` trips, in one call for each kind of query."""
+        kinds = defaultdict(list)
+        for question in questions:
+            search, query = question
+            law = query.noise and (id(query.noise.widths), query.noise.kind)
+            kinds[id(search._graph), query.base, id(query.available), law].append(question)
+        answers: Answers = {}
+        for alike in kinds.values():
+            graph, first = alike[0][0]._graph, alike[0][1]
+            workspace = workspace_for(graph.through.size)
+            base, widths, _, kind, _, _ = first.lazily()
+            trips = [search._particulars(query, workspace) for search, query in alike]
+            padded = (*trips, *trips[:1] * (BATCH - len(trips)))  # A tuple's length is compiled in.
+            available = _ALL_OPEN if first.available is None else first.available
+            found = find_routes(
+                *graph.forward, *graph.backward, graph.through, available, base, widths, kind,
+                padded, len(trips), *workspace,
+            )  # fmt: skip
+            for (search, query), (edges, work) in zip(alike, found, strict=True):
+                answers[search] = search._accept(query, edges, work)
+        return answers
+
+    def _particulars(self, query: Query, workspace: Workspace) -> tuple[Any, ...]:
+        """Return what sets this search apart from the others of a batch."""
+        ratio = self._ratio(query.base, workspace)
+        tilt = 0.0 if query.noise is None else query.noise.tilt
+        return (
+            self._source, self._target, query.scale, tilt, query.key, self._guide, ratio,
+            self._earlier,
+        )  # fmt: skip
+
+    def _accept(self, query: Query, edges: Indices | None, work: int) -> Route:
+        """Return the route that a search found, and keep count of its work."""
         if work < 0:
             source, target = (self._graph.nodes[end] for end in (self._source, self._target))
             closed = "" if query.available is None else " while these edges are closed"
             raise InfeasibleError(f"there is no route from {source!r} to {target!r}{closed}")
-        if base.floor is not None:
-            self._report(base.floor, work)
-        self._earlier = edges
-        return Route.along(self._graph, self._source, edges)
+        floor = query.base.floor
+        if floor is not None:  # Tell it how much dearer searches have become with its age.
+            self._work += work
+            self._searches += 1
+            waste = self._waste + work - (1.0 - _AGEING) * self._work / self._searches
+            waste = waste if waste > 0.0 else 0.0
+            floor.waste += (waste - self._waste) / self._price
+            self._waste = waste
+        if edges is not None:
+            self._earlier, self._route = edges, Route.along(self._graph, self._source, edges)
+        return self._route
 
     def _ratio(self, base: Sum, workspace: Workspace) -> float:
         """Bring the guide up to date with the floor of `base`, and return its multiplier."""
@@ -86,12 +137,3 @@ class GuidedSearch:
             self._floor, self._work, self._searches, self._waste = floor, 0, 0, 0.0
             floor.users += 1
         return base.ratio * self._radius
-
-    def _report(self, floor: Floor, work: int) -> None:
-        """Tell the floor how much dearer searches have become since the guide was new."""
-        self._work += work
-        self._searches += 1
-        usual = (1.0 - _AGEING) * self._work / self._searches
-        change = max(work - usual, -self._waste)
-        self._waste += change
-        floor.waste += change / self._price

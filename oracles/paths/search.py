@@ -1,6 +1,7 @@
 """Finding a route under perturbed costs, and measuring the guide that makes it quick."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -14,10 +15,10 @@ from oracles.paths.workspace import TOUCHED, Guide, Numbers
 # Rounding lets a guide overestimate by a few units in the last place per edge. Searching this far
 # past the best cost covers it, and reaches every node of every route that ties.
 _SLACK = 1.0 + 1e-8
-# Reading this many entries of a guide in order takes about as long as the scattered reads that a
-# search makes for each edge of its route.
-_READ_PER_STEP = 512
-_PER_CACHE_LINE = 16
+# Reading this many bytes in order takes about as long as the scattered reads that a search makes
+# for each edge of its route.
+_BYTES_PER_STEP = 2048
+_CACHE_LINE = 64
 
 
 @inline
@@ -28,12 +29,13 @@ def _forget(distances: Vector, links: Numbers, count: int) -> None:
 
 
 @inline
-def _warm(guide: Guide, scratch: Vector) -> None:
-    """Bring `guide` into the cache, which other trips have used since its last search."""
-    bits, seen = guide.view(np.uint32), 0
-    for line in range(bits.size // _PER_CACHE_LINE):
-        seen ^= bits[np.uint64(line * _PER_CACHE_LINE)]
-    scratch[0] = seen  # Or the compiler would drop the loop.
+def _warm(values: Guide | Vector, steps: int, scratch: Vector) -> None:
+    """Bring `values` into the cache, if that pays for routes of `steps` edges in all."""
+    if values.nbytes <= _BYTES_PER_STEP * steps:
+        octets, seen = values.view(np.uint8), 0
+        for line in range(octets.size // _CACHE_LINE):
+            seen ^= octets[np.uint64(line * _CACHE_LINE)]
+        scratch[0] = seen  # Or the compiler would drop the loop.
 
 
 @kernel
@@ -104,21 +106,22 @@ def find_route(
     distances: Vector,
     keys: Vector,
     links: Numbers,
-) -> tuple[Indices, int]:
+) -> tuple[Indices | None, int]:
     """Return a cheapest route's edges and the nodes touched, or -1 for them if there is no route.
 
     `ratio * guide` must not exceed any node's distance to the target. `earlier` is some route of
-    this trip. `guide`, `earlier` and `available` may each be empty, for none.
+    this trip, and the edges are None if they are the same. `guide`, `earlier` and `available` may
+    each be empty, for none.
     """
-    if guide.size <= _READ_PER_STEP * earlier.size:
-        _warm(guide, keys)
+    _warm(guide, earlier.size, keys)  # In a fleet, other trips have pushed it out.
     count = _label(
         starts, ends, edges, through, source, target, available, base, widths, scale, kind, tilt,
         key, guide, ratio, _SLACK, earlier, distances, keys, links,
     )  # fmt: skip
+    route: Indices | None = None
     if distances[target] == math.inf:
         _forget(distances, links, count)
-        return np.empty(0, np.int64), -1
+        return route, -1
 
     # Walk back breadth first over the edges that lie on a cheapest route. So of routes that tie,
     # the one with the fewest edges wins, and then the lowest edge numbers, whatever the guide.
@@ -142,10 +145,48 @@ def find_route(
                     break
         first += 1
     _forget(distances, links, count)
-    length = 0
+    length, same = 0, earlier.size > 0
     while last != 0:
+        # Both routes end at the target, so while they agree the earlier one has an edge left.
+        same = same and earlier[length] == by_edge[last]
         queue[length], length, last = by_edge[last], length + 1, int(follower[last])
-    return queue[:length].astype(np.int64), count
+    if not same:
+        route = queue[:length].astype(np.int64)
+    return route, count
+
+
+@kernel
+def find_routes(
+    starts: Numbers,
+    ends: Numbers,
+    edges: Numbers,
+    back_starts: Numbers,
+    back_ends: Numbers,
+    back_edges: Numbers,
+    through: Mask,
+    available: Mask,
+    base: Vector,
+    widths: Vector,
+    kind: int,
+    trips: tuple[Any, ...],
+    count: int,
+    distances: Vector,
+    keys: Vector,
+    links: Numbers,
+) -> list[tuple[Indices | None, int]]:
+    """Run `find_route` for the first `count` of `trips`, which hold its other arguments."""
+    steps, found = count * trips[0][-1].size, []
+    _warm(base, steps, keys)
+    _warm(widths, steps, keys)
+    for i in range(count):
+        source, target, scale, tilt, key, guide, ratio, earlier = trips[i]
+        route = find_route(
+            starts, ends, edges, back_starts, back_ends, back_edges, through, source, target,
+            available, base, widths, scale, kind, tilt, key, guide, ratio, earlier, distances,
+            keys, links,
+        )  # fmt: skip
+        found.append(route)
+    return found
 
 
 @kernel

@@ -1,5 +1,6 @@
 """Playing rows of costs to a fleet of learners, and keeping the score."""
 
+import gc
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from ftpl.fleet import Fleet
 from ftpl.inputs import Mask, Vector
 from ftpl.memory.full import Memory
 from ftpl.oracle import Oracle
+from ftpl.query import Query
 from ftpl.state import Stateful
 from problems.jobs.policy import Policy
 from problems.jobs.trip import Trip
@@ -83,12 +85,19 @@ class Job(Stateful):
         self, costs: Vector, where: str, planned: Mask | None
     ) -> tuple[list[Decision], list[list[float]]]:
         """Play one row under the closures `planned`, and return each trip's decision and score."""
+        # Each round replaces small objects for every trip. The collector would walk them all, on
+        # one thread, and find no cycle.
+        collecting = gc.isenabled()
+        gc.disable()
         try:
             return self._step(costs, planned)
         except FtplError as error:
             if where:
                 error.args = (f"{where}: {error}",)
             raise
+        finally:
+            if collecting:
+                gc.enable()
 
     def totalled(self, decisions: list[Decision], losses: list[list[float]]) -> Round:
         """Add up what `step` returned."""
@@ -125,18 +134,19 @@ class Job(Stateful):
         decisions = fleet.decide(available)
         if available is not None:
             self.blocked += sum(not available[own.indices].all() for own in decisions)
-        pairs = list(zip(trips, decisions, strict=True))
-        offers = fleet.map(lambda pair: pair[0].offers(pair[1], memory, available), pairs)
-
+        leading = Query(memory.leading(), available)
+        memory.stage(row, available, memory.rounds + 1)
+        losses = fleet.map(
+            lambda pair, ready: pair[0].score(pair[1], leading, ready, memory.costs),
+            list(zip(trips, decisions, strict=True)),
+            lambda pair: pair[0].asks(leading),
+        )
         if self.policy.feedback == "full":
-            fleet.observe(row, available)
+            fleet.settle(available)
         else:
-            memory.stage(row, available, memory.rounds + 1)
             self._show_part(row, available, decisions, self.logs or has_gaps)
             memory.commit(available, 0)
             self.gaps |= has_gaps
-
-        losses = [trip.score(own, memory.costs) for trip, own in zip(trips, offers, strict=True)]
         return decisions, losses
 
     def _show_part(

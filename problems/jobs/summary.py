@@ -11,7 +11,7 @@ Figures = dict[str, Any]
 
 def trip_figures(job: Job) -> dict[str, Figures]:
     """Return each trip's figures, in the user's sign. What cannot be known is None."""
-    figures = job.fleet.map(lambda trip: _figures(job, trip), list(job.trips.values()))
+    figures = job.fleet.map(lambda trip, _: _figures(job, trip), list(job.trips.values()))
     return dict(zip(job.trips, figures, strict=True))
 
 

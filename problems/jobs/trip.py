@@ -1,11 +1,11 @@
 """One trip of a job: its learner's running totals, and those of its baselines."""
 
 from ftpl.decision import Decision
-from ftpl.inputs import Mask, Vector
+from ftpl.inputs import Vector
 from ftpl.learners.base import Learner
 from ftpl.learners.full import paid
 from ftpl.memory.full import Memory
-from ftpl.query import Query
+from ftpl.query import Answers, Query, Question
 from ftpl.state import Stateful
 
 
@@ -30,9 +30,15 @@ class Trip(Stateful):
         self.nominal = None if self.oracle.nominal is None else 0.0
         self.last: Decision | None = None
 
-    def offers(self, own: Decision, memory: Memory, available: Mask | None) -> list[Decision]:
+    def asks(self, leading: Query) -> list[Question]:
+        """Return the question that follow-the-leader's costs raise, unless the learner's did."""
+        return [] if self._leads else [(self._solver, leading)]
+
+    def _offers(self, own: Decision, leading: Query, ready: Answers) -> list[Decision]:
         """Return what the learner, follow-the-leader and the nominal costs choose this round."""
-        leader = own if self._leads else self._solver.answer(Query(memory.leading(), available))
+        leader, available = own, leading.available
+        for solver, query in self.asks(leading):
+            leader = ready[solver] if solver in ready else solver.answer(query)
         if self.oracle.nominal is None or self.nominal is None:
             return [own, leader]
         if self._usual is None:
@@ -41,16 +47,16 @@ class Trip(Stateful):
             return [own, leader, self._usual]
         return [own, leader, self.oracle.solve(self.oracle.nominal, available=available)]
 
-    def score(self, offers: list[Decision], costs: Vector) -> list[float]:
-        """Add a round, and return what each of `offers` paid in it."""
-        losses = [paid(decision, costs) for decision in offers]
+    def score(self, own: Decision, leading: Query, ready: Answers, costs: Vector) -> list[float]:
+        """Add a round, and return what the learner and its baselines paid in it."""
+        losses = [paid(decision, costs) for decision in self._offers(own, leading, ready)]
         self.rounds += 1
         self.total += losses[0]
         self.ftl += losses[1]
         if self.nominal is not None:
             self.nominal = self.nominal + losses[2] if len(losses) > 2 else None
-        self.switches += self.last is not None and offers[0] != self.last
-        self.last = offers[0]
+        self.switches += self.last is not None and own != self.last
+        self.last = own
         return losses
 
     def best(self, memory: Memory) -> tuple[Decision | None, float | None]:

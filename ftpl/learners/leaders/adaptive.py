@@ -12,7 +12,7 @@ from ftpl.learners.leaders.epoch import Epoch
 from ftpl.learners.ledger import Turn
 from ftpl.memory.full import Memory
 from ftpl.oracle import Oracle
-from ftpl.query import Query
+from ftpl.query import Query, Question
 from ftpl.state import Stateful
 
 # A decision, and the scale, key and epoch of the noise that gave it.
@@ -47,36 +47,54 @@ class AdaptiveRule(Stateful):
         holds = self.held is not None and fits(self.held[0], turn)
         return (not holds) + ((memory.rounds + 1) % self._stride == 0)
 
-    def advise(self, turn: Turn, memory: Memory) -> Advice:
-        """Return x = M(C + s z), changing nothing."""
+    def first_query(self, turn: Turn, memory: Memory) -> Query | None:
+        """Return C + s z, unless earlier advice still holds."""
         if self.held is not None and fits(self.held[0], turn):
-            return self.held
+            return None
         scale = self.scale(memory)
         noise = self.epoch.noise(memory) if scale else None
-        query = Query(memory.leading(), turn.available, noise, scale, turn.key, memory.rounds + 1.0)
-        return turn.ask(self._solver, query), scale, turn.key, self.epoch.number
+        return Query(memory.leading(), turn.available, noise, scale, turn.key, memory.rounds + 1.0)
+
+    def advise(self, turn: Turn, memory: Memory) -> Advice:
+        """Return x = M(C + s z), changing nothing."""
+        query = self.first_query(turn, memory)
+        if query is None:
+            assert self.held is not None
+            return self.held
+        return turn.ask(self._solver, query), query.scale, turn.key, self.epoch.number
+
+    def second_query(self, turn: Turn, memory: Memory, advice: Advice) -> Query | None:
+        """Return C + c + s z, if the staged round ends a block."""
+        _, scale, key, number = advice
+        if (memory.rounds + 1) % self._stride:
+            return None
+        if not scale:
+            return Query(memory.staged, turn.available)
+        if memory.staged_widths is None or number != memory.staged_widths.epoch:
+            return None  # Feedback so late that its noise says nothing about this epoch.
+        return Query(memory.staged, turn.available, self.epoch.noise(memory), scale, key)
 
     def learn(self, turn: Turn, memory: Memory, advice: Advice, spread: float) -> None:
         """Add the gap: what x loses to the leader under the same noise, with the new costs in."""
-        played, scale, key, number = advice
-        widths, epoch = memory.staged_widths, self.epoch
-        if (memory.rounds + 1) % self._stride:
-            self.held = advice
-            epoch.postpone(memory, spread)
-            return
-        # Feedback so late that its noise is of an earlier epoch says nothing about this one.
-        if not scale or (widths is not None and number == widths.epoch):
-            noise = epoch.noise(memory) if scale else None
-            query = Query(memory.staged, turn.available, noise, scale, key)
-            leader = turn.ask(self._solver, query)
-            gap = 0.0 if leader is played else max(0.0, query.excess(played, leader))
+        query, epoch = self.second_query(turn, memory, advice), self.epoch
+        if query is not None:
+            leader, widths = turn.ask(self._solver, query), memory.staged_widths
+            gap = 0.0 if leader is advice[0] else max(0.0, query.excess(advice[0], leader))
             if widths is not None and widths.epoch != epoch.number:
                 epoch.begin(turn, widths, leader, self._solver, spread)
                 self.gaps = gap
             else:
                 epoch.count(memory, spread)
                 self.gaps += gap
+        elif (memory.rounds + 1) % self._stride:
+            self.held = advice
+            epoch.postpone(memory, spread)
+            return
         self.held = None
+
+    def asking(self, query: Query | None) -> list[Question]:
+        """Return any query as a question for this rule's solver state."""
+        return [] if query is None else [(self._solver, query)]
 
 
 def fits(decision: Decision, turn: Turn) -> bool:
@@ -123,6 +141,12 @@ class AdaFTPL(FullLearner):
     def scale(self) -> float:
         """The scale s of the next decision."""
         return self._rule.scale(self._memory)
+
+    def _asks_to_decide(self, turn: Turn) -> list[Question]:
+        return self._rule.asking(self._rule.first_query(turn, self._memory))
+
+    def _asks_to_learn(self, turn: Turn) -> list[Question]:
+        return self._rule.asking(self._rule.second_query(turn, self._memory, turn.note))
 
     def _decide(self, turn: Turn) -> Decision:
         turn.note = advice = self._rule.advise(turn, self._memory)

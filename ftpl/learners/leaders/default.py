@@ -13,7 +13,7 @@ from ftpl.learners.leaders.master import Master
 from ftpl.learners.ledger import Turn
 from ftpl.memory.seasons import Seasons
 from ftpl.memory.sums import Sum
-from ftpl.query import Query
+from ftpl.query import Query, Question
 
 # Memories of about 1, 2, 10 and 100 rounds; and for seasons, of 2 cycles and of all of them.
 DISCOUNTS = (0.0, 0.5, 0.9, 0.99)
@@ -73,6 +73,17 @@ class DefaultLearner(FullLearner):
     def _expect(self, hint: ArrayLike, available: Mask | None) -> None:
         self._memory.expect(hint, available)
 
+    def _asks_to_decide(self, turn: Turn) -> list[Question]:
+        questions = self._rule.asking(self._rule.first_query(turn, self._memory))
+        if self.max_calls is None:
+            for solver, base in zip(self._solvers, self._bases(turn), strict=False):
+                if base is not None and not base.blank:
+                    questions.append((solver, Query(base, turn.available)))
+        return questions
+
+    def _asks_to_learn(self, turn: Turn) -> list[Question]:
+        return self._rule.asking(self._rule.second_query(turn, self._memory, turn.note[0]))
+
     def _decide(self, turn: Turn) -> Decision:
         master, earlier = self._master, self._advice
         adaptive = self._rule.advise(turn, self._memory)
@@ -90,13 +101,18 @@ class DefaultLearner(FullLearner):
         self._advice, turn.note = advice, (adaptive, advice, charges)
         return advice[master.choose(turn.key)]
 
-    def _leaders(self, turn: Turn) -> list[Decision | None]:
-        """Return the noiseless leaders. Those beyond the cap on calls repeat their last advice."""
+    def _bases(self, turn: Turn) -> list[Sum | None]:
+        """Return the costs that each noiseless leader follows, where it has any."""
         memory = self._memory
         bases: list[Sum | None] = [memory.discounted(discount) for discount in DISCOUNTS]
         bases += [seasons.at(turn.time) for seasons in memory.seasons]
         if turn.hinted or self._master.trust.size > 1 + len(bases):
             bases.append(memory.hint if turn.hinted else None)
+        return bases
+
+    def _leaders(self, turn: Turn) -> list[Decision | None]:
+        """Return the noiseless leaders. Those beyond the cap on calls repeat their last advice."""
+        memory, bases = self._memory, self._bases(turn)
         due = [i for i, base in enumerate(bases) if base is not None and not base.blank]
         leaders: list[Decision | None] = [None] * len(bases)
         if self.max_calls is not None:

@@ -5,7 +5,7 @@ from functools import cached_property
 from ftpl.decision import Decision
 from ftpl.learners.full import FullLearner
 from ftpl.learners.ledger import Turn
-from ftpl.query import Query, SolverState
+from ftpl.query import Query, Question, SolverState
 
 
 class FTL(FullLearner):
@@ -33,5 +33,8 @@ class FTL(FullLearner):
     def _solver(self) -> SolverState:
         return self.oracle.solver_state()
 
+    def _asks_to_decide(self, turn: Turn) -> list[Question]:
+        return [(self._solver, Query(self._memory.leading(), turn.available))]
+
     def _decide(self, turn: Turn) -> Decision:
-        return turn.ask(self._solver, Query(self._memory.leading(), turn.available))
+        return turn.ask(*self._asks_to_decide(turn)[0])

@@ -9,7 +9,7 @@ from ftpl.inputs import Seed
 from ftpl.learners.ledger import Turn
 from ftpl.learners.partial.base import SemiLearner
 from ftpl.memory.optimistic import OptimisticMeans
-from ftpl.query import Query
+from ftpl.query import Query, Question
 
 
 class Optimist(SemiLearner):
@@ -39,8 +39,11 @@ class Optimist(SemiLearner):
         self._memory = OptimisticMeans(self.oracle, self._nominal, self.maximize)
         self._solver = self.oracle.solver_state()
 
+    def _asks_to_decide(self, turn: Turn) -> list[Question]:
+        return [(self._solver, Query(self._memory.estimates, turn.available))]
+
     def _decide(self, turn: Turn) -> Decision:
-        return turn.ask(self._solver, Query(self._memory.estimates, turn.available))
+        return turn.ask(*self._asks_to_decide(turn)[0])
 
     def _settings(self) -> dict[str, Any]:
         return super()._settings() | {"feedback": self.feedback}
