@@ -1,5 +1,6 @@
 """A thousand trips over one stream of costs, beside the same trips one at a time."""
 
+import gc
 import subprocess
 import sys
 from itertools import chain, islice
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 
 from bench.roads import city, steady_traffic, zone_trips
+from problems.cli import GC_THRESHOLD
 from problems.jobs.job import Job
 from problems.jobs.policy import Policy
 
@@ -24,6 +26,15 @@ def play(trips, costs, workers, totals):
         yield
 
 
+@pytest.fixture
+def collecting_as_the_command_does():
+    before = gc.get_threshold()
+    gc.set_threshold(GC_THRESHOLD)
+    yield
+    gc.set_threshold(*before)
+
+
+@pytest.mark.usefixtures("collecting_as_the_command_does")
 def test_a_thousand_trips(data, race, ratio):
     """The three ways take turns, a hundredth at a time, so that they meet the same machine load."""
     network, totals = city(data, "chicago-regional"), {"alone": [], "one": [], "two": []}

@@ -13,15 +13,15 @@ from ftpl.errors import InputError
 from ftpl.inputs import Mask, Vector
 from ftpl.learners.base import Learner
 from ftpl.learners.ledger import Turn
-from ftpl.query import BATCH, Answers, Question, answer_ahead
+from ftpl.query import Answers, Question, answer_ahead
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 # With fewer coordinates a solve is too short to be worth handing to another thread.
 _THREADED_DIM = 5000
-# Nor are fewer items than this worth batching.
-_FEWEST = 4
+# The fewest learners whose questions are worth answering together, and the most at a time.
+_FEWEST, _BATCH = 4, 16
 
 
 class Fleet:
@@ -131,7 +131,7 @@ class Fleet:
             ready = answer_ahead([question for item in batch for question in asks(item)])
             return [function(item, ready) for item in batch]
 
-        size = min(BATCH, -(-len(items) // self._workers))
+        size = min(_BATCH, -(-len(items) // self._workers))
         batches = (items[start : start + size] for start in range(0, len(items), size))
         spread = map if self._workers == 1 else _pool(self._workers).map
         return [result for done in spread(work, batches) for result in done]

@@ -11,9 +11,6 @@ from ftpl.inputs import Indices, Mask, Vector
 from ftpl.memory.sums import Sum
 from ftpl.noise import Noise, perturbed
 
-# The most learners whose questions are answered together.
-BATCH = 16
-
 
 class Query:
     """Minimise `(base.values + scale * z) @ x + weight * offset` over the available decisions.

@@ -4,7 +4,6 @@ If h is the distance to the target under a floor w0, and today's costs are at le
 r * h never overestimates under those costs plus any non-negative noise. A* with it stays exact.
 """
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,10 +13,11 @@ from ftpl.errors import InfeasibleError
 from ftpl.inputs import Indices
 from ftpl.memory.floor import Floor
 from ftpl.memory.sums import Sum
-from ftpl.query import BATCH, Answers, Query
+from ftpl.query import Answers, Query
 from oracles.graph import Graph
+from oracles.paths.batch import add_search, find_routes, new_batch
 from oracles.paths.route import Route
-from oracles.paths.search import find_route, find_routes, measure_guide
+from oracles.paths.search import find_route, measure_guide
 from oracles.paths.workspace import Workspace, workspace_for
 
 # Distances are measured out to this multiple of the source's. Searches seldom stray further.
@@ -37,7 +37,7 @@ class GuidedSearch:
 
     def __init__(self, graph: Graph, source: int, target: int) -> None:
         self._graph, self._source, self._target = graph, source, target
-        self._trip = (*graph.forward, *graph.backward, graph.through, source, target)
+        self._arcs: tuple[Any, ...] = (*graph.forward, *graph.backward, graph.through)
         self._floor: Floor | None = None
         self._guide = _NO_GUIDE
         self._radius = 0.0
@@ -49,48 +49,28 @@ class GuidedSearch:
     def answer(self, query: Query) -> Route:
         """Return the cheapest route."""
         workspace = workspace_for(self._graph.through.size)
-        ratio = self._ratio(query.base, workspace)
-        edges, work = find_route(
-            *self._trip,
-            _ALL_OPEN if query.available is None else query.available,
-            *query.lazily(),
-            self._guide,
-            ratio,
-            self._earlier,
-            *workspace,
-        )
+        arguments = self._arcs + self._arguments(query, workspace) + workspace
+        edges, work = find_route(*arguments)
         return self._accept(query, edges, work)
 
     @staticmethod
     def answer_all(questions: Sequence[tuple["GuidedSearch", Query]]) -> Answers:
-        """Answer for up to `BATCH` trips, in one call for each kind of query."""
-        kinds = defaultdict(list)
-        for question in questions:
-            search, query = question
-            law = query.noise and (id(query.noise.widths), query.noise.kind)
-            kinds[id(search._graph), query.base, id(query.available), law].append(question)
-        answers: Answers = {}
-        for alike in kinds.values():
-            graph, first = alike[0][0]._graph, alike[0][1]
-            workspace = workspace_for(graph.through.size)
-            base, widths, _, kind, _, _ = first.lazily()
-            trips = [search._particulars(query, workspace) for search, query in alike]
-            padded = (*trips, *trips[:1] * (BATCH - len(trips)))  # A tuple's length is compiled in.
-            available = _ALL_OPEN if first.available is None else first.available
-            found = find_routes(
-                *graph.forward, *graph.backward, graph.through, available, base, widths, kind,
-                padded, len(trips), *workspace,
-            )  # fmt: skip
-            for (search, query), (edges, work) in zip(alike, found, strict=True):
-                answers[search] = search._accept(query, edges, work)
-        return answers
+        """Answer those of `questions` that are on the first one's graph."""
+        first, batch = questions[0][0], new_batch()
+        workspace = workspace_for(first._graph.through.size)
+        taken = [question for question in questions if question[0]._graph is first._graph]
+        taken.sort(key=lambda question: id(question[1].base))
+        for search, query in taken:
+            add_search(batch, *search._arguments(query, workspace))
+        found = zip(taken, find_routes(*first._arcs, batch, *workspace), strict=True)
+        return {search: search._accept(query, *result) for (search, query), result in found}
 
-    def _particulars(self, query: Query, workspace: Workspace) -> tuple[Any, ...]:
-        """Return what sets this search apart from the others of a batch."""
+    def _arguments(self, query: Query, workspace: Workspace) -> tuple[Any, ...]:
+        """Return what a search needs, apart from the graph and the workspace."""
         ratio = self._ratio(query.base, workspace)
-        tilt = 0.0 if query.noise is None else query.noise.tilt
+        available = _ALL_OPEN if query.available is None else query.available
         return (
-            self._source, self._target, query.scale, tilt, query.key, self._guide, ratio,
+            self._source, self._target, available, *query.lazily(), self._guide, ratio,
             self._earlier,
         )  # fmt: skip
 

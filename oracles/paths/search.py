@@ -1,7 +1,6 @@
 """Finding a route under perturbed costs, and measuring the guide that makes it quick."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -29,7 +28,7 @@ def _forget(distances: Vector, links: Numbers, count: int) -> None:
 
 
 @inline
-def _warm(values: Guide | Vector, steps: int, scratch: Vector) -> None:
+def warm(values: Guide | Vector, steps: int, scratch: Vector) -> None:
     """Bring `values` into the cache, if that pays for routes of `steps` edges in all."""
     if values.nbytes <= _BYTES_PER_STEP * steps:
         octets, seen = values.view(np.uint8), 0
@@ -113,7 +112,7 @@ def find_route(
     this trip, and the edges are None if they are the same. `guide`, `earlier` and `available` may
     each be empty, for none.
     """
-    _warm(guide, earlier.size, keys)  # In a fleet, other trips have pushed it out.
+    warm(guide, earlier.size, keys)  # In a fleet, other trips have pushed it out.
     count = _label(
         starts, ends, edges, through, source, target, available, base, widths, scale, kind, tilt,
         key, guide, ratio, _SLACK, earlier, distances, keys, links,
@@ -153,40 +152,6 @@ def find_route(
     if not same:
         route = queue[:length].astype(np.int64)
     return route, count
-
-
-@kernel
-def find_routes(
-    starts: Numbers,
-    ends: Numbers,
-    edges: Numbers,
-    back_starts: Numbers,
-    back_ends: Numbers,
-    back_edges: Numbers,
-    through: Mask,
-    available: Mask,
-    base: Vector,
-    widths: Vector,
-    kind: int,
-    trips: tuple[Any, ...],
-    count: int,
-    distances: Vector,
-    keys: Vector,
-    links: Numbers,
-) -> list[tuple[Indices | None, int]]:
-    """Run `find_route` for the first `count` of `trips`, which hold its other arguments."""
-    steps, found = count * trips[0][-1].size, []
-    _warm(base, steps, keys)
-    _warm(widths, steps, keys)
-    for i in range(count):
-        source, target, scale, tilt, key, guide, ratio, earlier = trips[i]
-        route = find_route(
-            starts, ends, edges, back_starts, back_ends, back_edges, through, source, target,
-            available, base, widths, scale, kind, tilt, key, guide, ratio, earlier, distances,
-            keys, links,
-        )  # fmt: skip
-        found.append(route)
-    return found
 
 
 @kernel

@@ -15,6 +15,10 @@ from problems.cli.route import route
 from problems.cli.run import run
 from problems.cli.terminal import guarded, show_notices
 
+# Importing makes many lasting objects, and a fleet replaces thousands in each round. Scanning them
+# for cycles at Python's own pace, and again at exit, would take a third of a short run.
+GC_THRESHOLD = 200_000
+
 app = typer.Typer(
     name="ftpl",
     help="Online learning with any offline optimiser. Start with: ftpl demo",
@@ -38,8 +42,6 @@ for _command, _summary in (
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line, and exit."""
-    # Importing makes many lasting objects. Scanning them for cycles, as they are made and again at
-    # exit, would take a third of a short run.
-    gc.set_threshold(200_000)
+    gc.set_threshold(GC_THRESHOLD)
     atexit.register(gc.freeze)
     app(arguments, prog_name="ftpl")

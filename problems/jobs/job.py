@@ -1,6 +1,5 @@
 """Playing rows of costs to a fleet of learners, and keeping the score."""
 
-import gc
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -85,19 +84,12 @@ class Job(Stateful):
         self, costs: Vector, where: str, planned: Mask | None
     ) -> tuple[list[Decision], list[list[float]]]:
         """Play one row under the closures `planned`, and return each trip's decision and score."""
-        # Each round replaces small objects for every trip. The collector would walk them all, on
-        # one thread, and find no cycle.
-        collecting = gc.isenabled()
-        gc.disable()
         try:
             return self._step(costs, planned)
         except FtplError as error:
             if where:
                 error.args = (f"{where}: {error}",)
             raise
-        finally:
-            if collecting:
-                gc.enable()
 
     def totalled(self, decisions: list[Decision], losses: list[list[float]]) -> Round:
         """Add up what `step` returned."""

@@ -1,3 +1,5 @@
+import copy
+
 import numpy as np
 import pytest
 
@@ -52,6 +54,18 @@ def test_a_fleet_makes_no_search_that_goes_unused(city, name, monkeypatch):
         fleet.decide(None)
         fleet.observe(row, None)
     assert len(searches) == sum(learner.oracle_calls for learner in fleet.learners)
+
+
+def test_a_batch_takes_copied_learners_and_trips_on_other_graphs(city):
+    trips, costs = city
+    mixed = [*trips[:5], copy.deepcopy(trips[5]), *trips[6:9]]
+    fleet = Fleet(map(LEARNERS["default"], mixed), 1)
+    for row in costs:
+        fleet = copy.deepcopy(fleet)
+        fleet.decide(None)
+        fleet.observe(row, None)
+    alone = [ftpl.play(LEARNERS["default"](trip), costs).total for trip in mixed]
+    assert [learner.total for learner in fleet.learners] == pytest.approx(alone)
 
 
 def test_a_trip_that_is_cut_off_is_named_and_the_round_can_be_decided_again(city):
