@@ -2,9 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
@@ -15,13 +15,20 @@ from ftpl.learners.base import Learner
 from ftpl.learners.ledger import Turn
 from ftpl.query import Answers, Question, answer_ahead
 
-T = TypeVar("T")
-R = TypeVar("R")
-
 # With fewer coordinates a solve is too short to be worth handing to another thread.
 _THREADED_DIM = 5000
-# The fewest learners whose questions are worth answering together, and the most at a time.
-_FEWEST, _BATCH = 4, 16
+# The most learners whose questions are answered together.
+_BATCH = 16
+
+
+class Step(NamedTuple):
+    """Something to do for each of a fleet's learners, given its number.
+
+    `asks` lists questions that the step will raise, and `act` gets any answers found beforehand.
+    """
+
+    act: Callable[[int, Answers], None]
+    asks: Callable[[int], list[Question]] = lambda number: []
 
 
 class Fleet:
@@ -56,44 +63,33 @@ class Fleet:
         if hint is not None:
             self.learners[0]._expect(hint, available)
 
-        def decide(pair: tuple[Learner, Turn], ready: Answers) -> None:
-            learner, turn = pair
-            turn.ready = ready
-            learner._open(turn)
-
-        due = [
-            (learner, learner._next_turn(available, hint is not None))
-            for learner, turn in zip(self.learners, self.turns, strict=True)
-            if turn is None
-        ]
-        # The first goes alone, since the memory prepares some sums when they are first read.
-        for pairs in due[:1], due[1:]:
-            self.map(decide, pairs, lambda pair: pair[0]._asks_to_decide(pair[1]))
-        return [turn.decision for turn in self.turns if turn is not None]
+        turns: list[Any] = self.turns
+        self.run([self._deciding(turns, available, hint is not None)])
+        return [turn.decision for turn in turns]
 
     def observe(self, costs: Vector, available: Mask | None) -> None:
         """Close the round with a whole vector, of which the masked entries were not seen.
 
         `available` is what turned out to be open, which may be less than was known beforehand.
         """
-        self.memory.stage(costs, available, self.memory.rounds + 1)
-        self.settle(available)
-
-    def settle(self, available: Mask | None) -> None:
-        """Like `observe`, for costs that are already staged in the memory."""
         turns: list[Any] = self.turns
-        pairs = list(zip(self.learners, turns, strict=True))
-
-        def learn(pair: tuple[Any, Turn], ready: Answers) -> float:
-            learner, turn = pair
-            turn.ready, turn.calls, turn.inexact = ready, 0, 0
-            return float(learner._settle(turn))
-
-        losses = self.map(learn, pairs, lambda pair: pair[0]._asks_to_learn(pair[1]))
+        self.memory.stage(costs, available, self.memory.rounds + 1)
+        self.run([self._learning(turns, available)])
         self.memory.commit(available, turns[0].time)
-        for (learner, turn), loss in zip(pairs, losses, strict=True):
-            turn.available = available
-            learner._close(turn, loss)
+
+    def play(
+        self, costs: Vector, available: Mask | None, scoring: Callable[[list[Turn]], Step]
+    ) -> list[Decision]:
+        """Do `decide`, the step that `scoring` makes of the turns, and `observe`, in one pass.
+
+        The costs are staged first, where `scoring` can read them and no decision does.
+        """
+        turns: list[Any] = self.turns
+        self.memory.stage(costs, available, self.memory.rounds + 1)
+        deciding = self._deciding(turns, available, False)
+        self.run([deciding, scoring(turns)], [self._learning(turns, available)])
+        self.memory.commit(available, turns[0].time)
+        return [turn.decision for turn in turns]
 
     def withdraw(self) -> None:
         """Take back the open round, so that it can be decided again."""
@@ -113,28 +109,64 @@ class Fleet:
             if missed := self.memory.rounds - learner.rounds:
                 learner._preloaded, learner._proved = missed, False
 
-    def map(
-        self,
-        function: Callable[[T, Answers], R],
-        items: Sequence[T],
-        asks: Callable[[T], list[Question]] = lambda item: [],
-    ) -> list[R]:
-        """Apply `function` to each item, on this fleet's threads.
+    def run(self, *stages: Sequence[Step]) -> None:
+        """Take each learner through the steps in order, on this fleet's threads.
 
-        `function` also gets any answers to what the item `asks`. They are worked out a batch at a
-        time, since a thread that came back for the GIL after each would spend its time waiting.
+        A thread answers the questions of one stage together, for a batch of learners. If it came
+        back for the GIL after each answer, it would spend much of its time waiting.
         """
-        if len(items) < _FEWEST:
-            return [function(item, {}) for item in items]
 
-        def work(batch: Sequence[T]) -> list[R]:
-            ready = answer_ahead([question for item in batch for question in asks(item)])
-            return [function(item, ready) for item in batch]
+        def work(batch: range) -> None:
+            for steps in stages:
+                asked = (question for step in steps for i in batch for question in step.asks(i))
+                ready = answer_ahead(list(asked)) if len(batch) > 1 else {}
+                for i in batch:
+                    for step in steps:
+                        step.act(i, ready)
 
-        size = min(_BATCH, -(-len(items) // self._workers))
-        batches = (items[start : start + size] for start in range(0, len(items), size))
-        spread = map if self._workers == 1 else _pool(self._workers).map
-        return [result for done in spread(work, batches) for result in done]
+        # The first goes alone, since the memory prepares some sums when they are first read.
+        work(range(1))
+        rest = range(1, len(self.learners))
+        size = min(_BATCH, 1 + len(rest) // self._workers)
+        batches = [rest[start : start + size] for start in range(0, len(rest), size)]
+        if self._workers == 1 or len(batches) < 2:
+            for batch in batches:
+                work(batch)
+            return
+        futures = [_pool(self._workers).submit(work, batch) for batch in batches]
+        wait(futures)  # Once, and even after an error, so that no thread is left at work.
+        for future in futures:
+            future.result()
+
+    def _deciding(self, turns: list[Any], available: Mask | None, hinted: bool) -> Step:
+        """Return the step that fills the gaps in `turns` with newly decided rounds."""
+        learners = self.learners
+        new = {
+            i: learners[i]._next_turn(available, hinted)
+            for i, turn in enumerate(turns)
+            if turn is None
+        }
+
+        def decide(i: int, ready: Answers) -> None:
+            if i in new:
+                turns[i] = new[i]
+                new[i].ready = ready
+                learners[i]._open(new[i])
+
+        return Step(decide, lambda i: learners[i]._asks_to_decide(new[i]) if i in new else [])
+
+    def _learning(self, turns: list[Turn], available: Mask | None) -> Step:
+        """Return the step that closes `turns` with the staged costs."""
+        learners = self.learners
+
+        def learn(i: int, ready: Answers) -> None:
+            turn = turns[i]
+            turn.ready, turn.calls, turn.inexact = ready, 0, 0
+            loss = learners[i]._settle(turn)
+            turn.available = available
+            learners[i]._close(turn, loss)
+
+        return Step(learn, lambda i: learners[i]._asks_to_learn(turns[i]))
 
 
 def default_workers(dim: int) -> int:

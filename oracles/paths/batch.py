@@ -1,13 +1,14 @@
 """Many searches on one graph, in a single call that needs no GIL."""
 
-from typing import Any
+from functools import cache
+from typing import Any, cast
 
 from numba import typed, types
 
 from ftpl.compiled import brief_kernel, kernel
 from ftpl.inputs import Indices, Mask, Vector
 from oracles.paths.search import find_route, warm
-from oracles.paths.workspace import Guide, Numbers
+from oracles.paths.workspace import Guide, Numbers, Workspace
 
 _MASK, _COSTS, _GUIDE, _EDGES = (
     types.Array(entry, 1, "C", readonly=True)
@@ -19,14 +20,34 @@ _SEARCH = types.Tuple(
 )
 
 
+def find_routes(
+    arcs: tuple[Any, ...], searches: list[tuple[Any, ...]], workspace: Workspace
+) -> list[tuple[Indices | None, int]]:
+    """Return `find_route(*arcs, *search, *workspace)` for each of `searches`.
+
+    It is quickest if those on the same costs are adjacent.
+    """
+    batch, add = _new_batch(), _adder()
+    for search in searches:
+        add(batch, *search)
+    arguments: tuple[Any, ...] = (*arcs, batch, *workspace)
+    return _run(*arguments)
+
+
+@cache
+def _adder() -> Any:
+    """Return `_add` for fixed types. Working them out in each call would take most of its time."""
+    return cast(Any, _add).compile((types.ListType(_SEARCH), *_SEARCH))
+
+
 @brief_kernel
-def new_batch() -> Any:
+def _new_batch() -> Any:
     """Return an empty list of searches. Making one from Python would compile it in every run."""
     return typed.List.empty_list(_SEARCH)
 
 
 @brief_kernel
-def add_search(
+def _add(
     batch: Any,
     source: int,
     target: int,
@@ -41,14 +62,13 @@ def add_search(
     ratio: float,
     earlier: Indices,
 ) -> None:
-    """Note those arguments of `find_route` that differ from search to search."""
     batch.append(
         (source, target, available, base, widths, scale, kind, tilt, key, guide, ratio, earlier)
     )
 
 
 @kernel
-def find_routes(
+def _run(
     starts: Numbers,
     ends: Numbers,
     edges: Numbers,
@@ -61,7 +81,6 @@ def find_routes(
     keys: Vector,
     links: Numbers,
 ) -> list[tuple[Indices | None, int]]:
-    """Run `find_route` for each search. It is quickest if those on the same costs are adjacent."""
     found, cached = [], 0
     for search in batch:
         source, target, available, base, widths, scale, kind, tilt, key, guide, ratio, earlier = (

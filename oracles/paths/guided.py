@@ -15,7 +15,7 @@ from ftpl.memory.floor import Floor
 from ftpl.memory.sums import Sum
 from ftpl.query import Answers, Query
 from oracles.graph import Graph
-from oracles.paths.batch import add_search, find_routes, new_batch
+from oracles.paths.batch import find_routes
 from oracles.paths.route import Route
 from oracles.paths.search import find_route, measure_guide
 from oracles.paths.workspace import Workspace, workspace_for
@@ -56,13 +56,12 @@ class GuidedSearch:
     @staticmethod
     def answer_all(questions: Sequence[tuple["GuidedSearch", Query]]) -> Answers:
         """Answer those of `questions` that are on the first one's graph."""
-        first, batch = questions[0][0], new_batch()
+        first = questions[0][0]
         workspace = workspace_for(first._graph.through.size)
         taken = [question for question in questions if question[0]._graph is first._graph]
         taken.sort(key=lambda question: id(question[1].base))
-        for search, query in taken:
-            add_search(batch, *search._arguments(query, workspace))
-        found = zip(taken, find_routes(*first._arcs, batch, *workspace), strict=True)
+        searches = [search._arguments(query, workspace) for search, query in taken]
+        found = zip(taken, find_routes(first._arcs, searches, workspace), strict=True)
         return {search: search._accept(query, *result) for (search, query), result in found}
 
     def _arguments(self, query: Query, workspace: Workspace) -> tuple[Any, ...]:

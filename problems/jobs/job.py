@@ -8,11 +8,11 @@ import numpy as np
 from ftpl.decision import Decision
 from ftpl.errors import FtplError
 from ftpl.evaluation.referee import shown
-from ftpl.fleet import Fleet
+from ftpl.fleet import Fleet, Step
 from ftpl.inputs import Mask, Vector
 from ftpl.memory.full import Memory
 from ftpl.oracle import Oracle
-from ftpl.query import Query
+from ftpl.query import Answers, Query
 from ftpl.state import Stateful
 from problems.jobs.policy import Policy
 from problems.jobs.trip import Trip
@@ -123,22 +123,25 @@ class Job(Stateful):
         available = self.oracle.checked_mask(available)
         if planned is not None:
             available = planned if available is None else planned & available
-        decisions = fleet.decide(available)
-        if available is not None:
-            self.blocked += sum(not available[own.indices].all() for own in decisions)
-        leading = Query(memory.leading(), available)
-        memory.stage(row, available, memory.rounds + 1)
-        losses = fleet.map(
-            lambda pair, ready: pair[0].score(pair[1], leading, ready, memory.costs),
-            list(zip(trips, decisions, strict=True)),
-            lambda pair: pair[0].asks(leading),
-        )
+        leading, losses = Query(memory.leading(), available), [[0.0]] * len(trips)
+
+        def scoring(turns: list[Any]) -> Step:
+            def score(i: int, ready: Answers) -> None:
+                losses[i] = trips[i].score(turns[i].decision, leading, ready, memory.costs)
+
+            return Step(score, lambda i: trips[i].asks(leading))
+
         if self.policy.feedback == "full":
-            fleet.settle(available)
+            decisions = fleet.play(row, available, scoring)
         else:
+            decisions = fleet.decide(available)
+            memory.stage(row, available, memory.rounds + 1)
+            fleet.run([scoring(fleet.turns)])
             self._show_part(row, available, decisions, self.logs or has_gaps)
             memory.commit(available, 0)
             self.gaps |= has_gaps
+        if available is not None:
+            self.blocked += sum(not available[own.indices].all() for own in decisions)
         return decisions, losses
 
     def _show_part(

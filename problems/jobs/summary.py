@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from ftpl.fleet import Step
 from problems.jobs.job import Job
 from problems.jobs.trip import Trip
 
@@ -11,8 +12,10 @@ Figures = dict[str, Any]
 
 def trip_figures(job: Job) -> dict[str, Figures]:
     """Return each trip's figures, in the user's sign. What cannot be known is None."""
-    figures = job.fleet.map(lambda trip, _: _figures(job, trip), list(job.trips.values()))
-    return dict(zip(job.trips, figures, strict=True))
+    trips = list(job.trips.items())
+    figures: dict[str, Figures] = {name: {} for name in job.trips}
+    job.fleet.run([Step(lambda i, _: figures[trips[i][0]].update(_figures(job, trips[i][1])))])
+    return figures
 
 
 def summed(trips: Iterable[Mapping[str, Any]]) -> Figures:

@@ -106,6 +106,17 @@ def test_each_trip_of_a_fleet_is_learned_as_it_would_be_alone(cli, town, tmp_pat
     assert "0 to 24 (2)" in cli.text(*fleet, "--rounds", 5).stdout
 
 
+@pytest.mark.parametrize("name", ["AdaFTPL", "FTPL", "FTL", "FTRL"])
+def test_no_decision_of_a_fleet_sees_its_own_rounds_costs(cli, town, tmp_path, name):
+    pairs = [(0, 24), (24, 0), (3, 21), (20, 4)]
+    (tmp_path / "trips.csv").write_text("from,to\n" + "".join(f"{a},{b}\n" for a, b in pairs))
+    files = "--trips", tmp_path / "trips.csv", "--costs", town.table(town.costs)
+    printed = cli.json("route", town.edges, *files, "--learner", name.lower())
+    alone = [getattr(ftpl, name)(town.network.shortest_path(*pair), seed=0) for pair in pairs]
+    expected = [ftpl.play(learner, town.costs).total for learner in alone]
+    assert [trip["total"] for trip in printed["trips"]] == pytest.approx(expected)
+
+
 def test_simulated_traffic_is_seeded_and_says_what_it_is(cli, town):
     first, again, other = (cli.json(*town.route, "--rounds", 30, "--seed", s) for s in (1, 1, 2))
     assert first == again
