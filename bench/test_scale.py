@@ -68,7 +68,8 @@ def test_a_million_rounds(ratio):
     ratio("a million rounds: memory added per round", grown, "1 byte", at_most=0.5)
 
 
-def test_start_up(data, race, ratio):
+def test_start_up(data, race, ratio, monkeypatch):
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # An install has its bytecode.
     ready = data / "traffic" / "england-srn" / "ready"
     words = [ready / "edges.csv", "--from", "1", "--to", "73", "--costs", ready / "costs.csv"]
 

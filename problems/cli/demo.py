@@ -2,12 +2,14 @@
 
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from problems.cli import options as shared
+from problems.cli.command_line import command_line
 
 
 def demo(
+    context: Context,
     city: Annotated[
         str | None,
         Option(metavar="NAME", help="Use real streets: helsinki. It needs the osm extra."),
@@ -39,4 +41,4 @@ def demo(
         output=output,
         report=report,
     )
-    carry_out(subject, request, as_json)
+    carry_out(subject, request, command_line(context), as_json)

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
+from problems.cli.command_line import command_line
 from problems.cli.options import Json, Report
 from problems.cli.terminal import progress, say, say_json, say_table
 
@@ -16,6 +17,7 @@ _MOST_PENDING = 10
 
 
 def experts(
+    context: Context,
     file: Annotated[
         Path, Argument(metavar="FILE", help="A column for each expert, with the oldest row first.")
     ],
@@ -73,9 +75,9 @@ def experts(
     if output:
         write_combination(output, result)
     if report:
-        from problems.report import current_command, write_experts_report
+        from problems.report import write_experts_report
 
-        write_experts_report(report, result, current_command())
+        write_experts_report(report, result, command_line(context))
     if json:
         say_json(summary)
     else:

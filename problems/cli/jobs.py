@@ -9,14 +9,14 @@ from problems.jobs.run import Outcome, Request, run
 from problems.jobs.subject import Subject
 
 
-def carry_out(subject: Subject, request: Request, as_json: bool) -> None:
+def carry_out(subject: Subject, request: Request, command: str, as_json: bool) -> None:
     """Run a job with a progress bar, write its report, and print the result."""
     with redirect_stdout(sys.stderr):  # A user's solver may print, and that is not the result.
         outcome = run(subject, request, lambda rows, total: progress(rows, "Learning", total))
     if request.report is not None:
-        from problems.report import current_command, write_job_report
+        from problems.report import write_job_report
 
-        write_job_report(request.report, outcome, current_command())
+        write_job_report(request.report, outcome, command)
     if as_json:
         say_json(wording.as_json(outcome))
         return

@@ -3,16 +3,18 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from ftpl.errors import InputError
 from problems.cli import options as shared
+from problems.cli.command_line import command_line
 
 SIMULATED_ROUNDS = 500
 _NODE = "A node, or latitude,longitude."
 
 
 def route(
+    context: Context,
     network: Annotated[Path, Argument(help="TNTP, an edge list, GraphML, DIMACS or OSM.")],
     source: Annotated[str | None, Option("--from", metavar="NODE", help=_NODE)] = None,
     target: Annotated[str | None, Option("--to", metavar="NODE", help=_NODE)] = None,
@@ -88,4 +90,4 @@ def route(
         workers=workers,
         scheduler=scheduler,
     )
-    carry_out(subject, request, as_json)
+    carry_out(subject, request, command_line(context), as_json)

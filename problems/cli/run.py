@@ -5,13 +5,15 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from ftpl.errors import InputError
 from problems.cli import options as shared
+from problems.cli.command_line import command_line
 
 
 def run(
+    context: Context,
     model: Annotated[
         Path | None, Option(metavar="FILE", help="An LP or MIP in MPS form, plain or gzipped.")
     ] = None,
@@ -89,4 +91,4 @@ def run(
         output=output,
         report=report,
     )
-    carry_out(subject, request, as_json)
+    carry_out(subject, request, command_line(context), as_json)

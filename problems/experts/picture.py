@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ftpl.inputs import Indices, Vector
+from ftpl.inputs import Indices
+from problems.thinning import run_means, run_starts
 
 if TYPE_CHECKING:
     from problems.experts.result import Combination
@@ -29,26 +30,20 @@ def draw(result: "Combination", figure: Figure | None) -> Figure:
     bottom.set(xlabel="row")
     rows = np.flatnonzero(~np.isnan(result.forecasts))
     if rows.size:
-        starts = np.arange(0, rows.size, -(-rows.size // _POINTS))
+        starts = run_starts(rows.size, _POINTS)
         _draw_forecasts(top, result, rows, starts)
         _draw_weights(middle, result, rows, starts)
         _draw_rivals(bottom, result)
     return figure
 
 
-def _means(values: Vector, starts: Indices) -> Vector:
-    """Average the values that are known, over the runs of rows that begin at `starts`."""
-    counts = np.add.reduceat(1.0 * ~np.isnan(values), starts)
-    return np.add.reduceat(np.nan_to_num(values), starts) / np.where(counts, counts, np.nan)
-
-
 def _draw_forecasts(axes: Axes, result: "Combination", rows: Indices, starts: Indices) -> None:
-    x, advice = _means(rows.astype(float) + 1, starts), result.advice[rows]
-    low, high = (_means(end(advice, axis=1), starts) for end in (np.nanmin, np.nanmax))
+    x, advice = run_means(rows.astype(float) + 1, _POINTS), result.advice[rows]
+    low, high = (run_means(end(advice, axis=1), _POINTS) for end in (np.nanmin, np.nanmax))
     marks = [
         axes.fill_between(x, low, high, color="0.8", linewidth=0),
-        *axes.plot(x, _means(result.forecasts[rows], starts), linewidth=1),
-        *axes.plot(x, _means(result.outcomes[rows], starts), "k.", markersize=3),
+        *axes.plot(x, run_means(result.forecasts[rows], _POINTS), linewidth=1),
+        *axes.plot(x, run_means(result.outcomes[rows], _POINTS), "k.", markersize=3),
     ]
     _legend(axes, marks, ["range of the experts", "combination", "outcome"])
     averaged = f"\n(means of {starts[1]:,} rows)" if starts.size < rows.size else ""
@@ -56,7 +51,7 @@ def _draw_forecasts(axes: Axes, result: "Combination", rows: Indices, starts: In
 
 
 def _draw_weights(axes: Axes, result: "Combination", rows: Indices, starts: Indices) -> None:
-    bands, names = _means(result.weights[rows], starts).T, list(map(str, result.experts))
+    bands, names = run_means(result.weights[rows], _POINTS).T, list(map(str, result.experts))
     if len(names) > _BANDS + 1:
         order = np.argsort(-bands.sum(axis=1))
         heavy, light = np.sort(order[:_BANDS]), order[_BANDS:]

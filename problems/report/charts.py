@@ -12,6 +12,7 @@ import numpy as np
 
 from ftpl.inputs import Indices, Vector
 from problems.report.scale import Scale
+from problems.thinning import run_means, run_starts
 
 # The style sheet has this many colours for bands, and a grey for the rest together.
 _BANDS = 8
@@ -73,17 +74,6 @@ class Chart:
         return "".join(pieces)
 
 
-def run_means(values: Vector, most: int) -> Vector:
-    """Average the rows of `values` over at most `most` equal runs, passing over NaN.
-
-    >>> run_means(np.array([1, 3, np.nan, 5, 7]), 3)
-    array([2., 5., 7.])
-    """
-    starts, known = _starts(len(values), most), ~np.isnan(values)
-    counts = np.add.reduceat(known, starts, dtype=np.float64)
-    return np.add.reduceat(np.where(known, values, 0), starts) / np.where(counts, counts, np.nan)
-
-
 def shares_chart(
     title: str, caption: str, unit: str, edges: Vector, shares: Mapping[str, Vector]
 ) -> Chart:
@@ -101,9 +91,5 @@ def shares_chart(
         curves.append(Curve(f"{name} ({mean:.0f}%)", style, top, floor))
         top = floor
     curves[-1] = curves[-1]._replace(floor=np.zeros_like(top))
-    steps = np.append(edges[_starts(len(table), _STEPS)], edges[-1])
+    steps = np.append(edges[run_starts(len(table), _STEPS)], edges[-1])
     return Chart(title, caption, unit, steps.repeat(2)[1:-1], curves, margin=0.0)
-
-
-def _starts(rows: int, most: int) -> Indices:
-    return np.arange(0, rows, -(-rows // most))

@@ -8,8 +8,9 @@ import numpy as np
 
 from problems.experts.result import Combination
 from problems.jobs.wording import amount, counted, relative
-from problems.report.charts import Chart, Curve, run_means, shares_chart
+from problems.report.charts import Chart, Curve, shares_chart
 from problems.report.page import write_page
+from problems.thinning import run_means
 
 _POINTS = 600
 _MOST_PENDING = 100

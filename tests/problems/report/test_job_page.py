@@ -8,8 +8,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from problems.report import current_command
-
 EDGES = [("a", "b", 1), ("b", "d", 1), ("a", "c", 2), ("c", "d", 2)]
 NAMES = [f"{tail}->{head}" for tail, head, _ in EDGES]
 # The nominal route by b is the better for ten rounds, and the one by c for twenty.
@@ -186,7 +184,6 @@ def test_the_command_on_the_page_repeats_the_run(report, table, hostile):
     assert report(*page.command[1:]).result == page.result
     assert page.path.read_bytes() == before
     assert "traffic is simulated" in page.text()
-    assert current_command() is None
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems want file names in Unicode")

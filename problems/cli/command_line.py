@@ -2,20 +2,11 @@
 
 import shlex
 
-try:
-    from typer._click.globals import get_current_context
-except ImportError:  # Older releases of Typer depend on Click, and newer ones hold a copy of it.
-    from click import get_current_context  # type: ignore[no-redef]
+from typer import Context
 
 
-def current_command() -> str | None:
-    """Return the running `ftpl` command with its defaults spelled out, quoted for a POSIX shell.
-
-    Outside a command, return None.
-    """
-    context = get_current_context(silent=True)
-    if context is None:
-        return None
+def command_line(context: Context) -> str:
+    """Return the running command with its defaults spelled out, quoted for a POSIX shell."""
     arguments: list[str] = []
     options: list[str] = []
     for parameter in context.command.params:
