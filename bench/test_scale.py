@@ -1,5 +1,6 @@
 """Large graphs, long runs, and how long the command takes to start."""
 
+import importlib.util
 import json
 import subprocess
 import sys
@@ -80,6 +81,8 @@ def test_start_up(data, race, ratio, monkeypatch):
     assert json.loads(route("--json"))["best_fixed"] == pytest.approx(2_833_851.5, abs=0.05)
     # Numba loads SciPy's linear algebra along with its first kernel.
     loaded = "import numpy, numba, scipy.linalg, typer, rich.console, rich.table, chardet"
+    if importlib.util.find_spec("pydantic"):  # Newer releases of Typer load it to parse options.
+        loaded += ", pydantic.type_adapter"
     usual = f"{loaded}, scipy.sparse.csgraph, pandas, networkx"
     seconds = race(
         turns=7, route=route, loaded=partial(python, loaded), usual=partial(python, usual)
