@@ -91,10 +91,9 @@ def uniform(key: int, counter: int) -> float:
     return (float(np.int64(_bits(key, counter) >> np.uint64(12))) + 0.5) * 2.0**-52
 
 
-@kernel
-def draw(kind: int, tilt: float, key: int, coordinate: int) -> float:
-    """Return u for one coordinate."""
-    u = uniform(key, coordinate)
+@inline
+def _shaped(u: float, kind: int, tilt: float, key: int, coordinate: int) -> float:
+    """Turn a coordinate's uniform draw into one of `kind`."""
     if kind == TILTED:
         return math.log(1.0 + tilt * u)
     if kind == UNIFORM:
@@ -109,6 +108,12 @@ def draw(kind: int, tilt: float, key: int, coordinate: int) -> float:
     return math.sqrt(-2.0 * math.log(u)) * math.cos(angle)
 
 
+@kernel
+def draw(kind: int, tilt: float, key: int, coordinate: int) -> float:
+    """Return u for one coordinate."""
+    return _shaped(uniform(key, coordinate), kind, tilt, key, coordinate)
+
+
 @inline
 def perturbed(
     cost: float, width: float, scale: float, kind: int, tilt: float, key: int, coordinate: int
@@ -119,5 +124,7 @@ def perturbed(
 
 @brief_kernel
 def _fill(out: Vector, widths: Vector, scale: float, kind: int, tilt: float, key: int) -> None:
+    for i in range(out.size):  # A loop of its own, so that it vectorises.
+        out[i] = uniform(key, i)
     for i in range(out.size):
-        out[i] = perturbed(0.0, widths[i], scale, kind, tilt, key, i)
+        out[i] = scale * widths[i] * _shaped(out[i], kind, tilt, key, i)
