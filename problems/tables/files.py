@@ -35,6 +35,18 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
 
 
+@contextmanager
+def parsing(path: Path, what: str) -> Iterator[IO[bytes]]:
+    """Open `path` for a library's parser, whose errors become an `InputError`."""
+    with open_bytes(path) as file:
+        try:
+            yield file
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:  # Damage surfaces as almost any class in these parsers.
+            raise InputError(f"{path} is not a readable {what} ({error})") from None
+
+
 def first_bytes(path: Path, count: int = 8) -> bytes:
     """Return the start of the unpacked file, which tells most formats apart."""
     with open_bytes(path) as file:

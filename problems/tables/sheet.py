@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import TypeAlias
 
 from ftpl.errors import InputError
-from problems.tables import workbooks
+from problems.tables import excel
 from problems.tables.delimited import choose_separator, records, split
 from problems.tables.files import PathLike, first_bytes, text_encoding, text_lines
 from problems.tables.header import HEAD_ROWS, Row, Score, all_numbers, extent, find_header
 from problems.tables.names import listing, quoted
+from problems.tables.parquet import parquet_records
 
 Record: TypeAlias = tuple[int, str | list[str]]  # A line number, and the line or its cells.
 _Source: TypeAlias = Callable[[], Iterator[Record]]
@@ -41,7 +42,7 @@ class Sheet:
         if magic == b"PK\x03\x04":
             self._source = self._best_sheet(score)
         elif magic == b"PAR1":
-            self._source = partial(workbooks.parquet_records, self.path)
+            self._source = partial(parquet_records, self.path)
         else:
             lines = partial(text_lines, self.path, text_encoding(self.path, whole=whole))
             self.separator, self._unit = choose_separator(lines(), score, self.path), "line"
@@ -115,8 +116,8 @@ class Sheet:
     def _best_sheet(self, score: Score) -> _Source:
         """Choose the sheet with the most expected headings, and of those the first real table."""
         ranks = {}
-        for title in workbooks.sheet_titles(self.path):
-            if head := self._head(partial(workbooks.excel_records, self.path, title)):
+        for title in excel.sheet_titles(self.path):
+            if head := self._head(partial(excel.excel_records, self.path, title)):
                 ranks[title] = find_header(head, score)[1], extent(head[-1][1]) > 1 < len(head)
         if not ranks:
             raise InputError(f"{self.path} is empty")
@@ -124,4 +125,4 @@ class Sheet:
         if rivals:
             message = f"{self.path}: read the sheet {quoted(title)}, and not {listing(rivals)}"
             warnings.warn(message, stacklevel=2)
-        return partial(workbooks.excel_records, self.path, title)
+        return partial(excel.excel_records, self.path, title)

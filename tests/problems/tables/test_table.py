@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ftpl import InputError
-from problems.tables import files, read_table
+from problems.tables import files, parquet, read_table
 
 CLEAN = "from,to,cost\n007,Zürich €,1234.5\nNA,9223372036854775809,2\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
@@ -72,6 +72,19 @@ def test_parquet(tmp_path):
     frame = pd.read_csv(io.StringIO(CLEAN), dtype={"from": "category", "to": str}, na_filter=False)
     frame.assign(shape=[b"\xff", b"\xfe"], tags=[[1], [2]]).to_parquet(tmp_path / "t.parquet")
     assert_clean(read_table(tmp_path / "t.parquet"))
+
+
+@pytest.mark.parametrize("group", [7, 40, 100])
+def test_a_large_parquet_row_group_is_read_in_slices(tmp_path, monkeypatch, group):
+    monkeypatch.setattr(parquet, "_HELD_CELLS", 300)
+    values = np.random.default_rng(0).random((50, 32))
+    values[values < 0.2] = np.nan
+    notes = ["a,b", "", 'two\nlines "é"', "", ""] * 10
+    frame = pd.DataFrame(values).add_prefix("c").assign(note=[note or None for note in notes])
+    frame.to_parquet(tmp_path / "t.parquet", row_group_size=group)
+    table = read_table(tmp_path / "t.parquet")
+    np.testing.assert_array_equal(np.transpose([table.numbers(i) for i in range(32)]), values)
+    assert table.text(32) == notes
 
 
 def test_excel_with_a_cover_sheet_a_title_and_a_padded_id(tmp_path):
