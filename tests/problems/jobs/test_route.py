@@ -9,6 +9,7 @@ import pytest
 import ftpl
 from problems.cli import app
 from problems.cli.terminal import say, say_table
+from problems.jobs.policy import Policy
 
 
 @pytest.mark.parametrize(
@@ -106,13 +107,13 @@ def test_each_trip_of_a_fleet_is_learned_as_it_would_be_alone(cli, town, tmp_pat
     assert "0 to 24 (2)" in cli.text(*fleet, "--rounds", 5).stdout
 
 
-@pytest.mark.parametrize("name", ["AdaFTPL", "FTPL", "FTL", "FTRL"])
+@pytest.mark.parametrize("name", ["adaftpl", "ftpl", "ftl", "ftrl"])
 def test_no_decision_of_a_fleet_sees_its_own_rounds_costs(cli, town, tmp_path, name):
     pairs = [(0, 24), (24, 0), (3, 21), (20, 4)]
     (tmp_path / "trips.csv").write_text("from,to\n" + "".join(f"{a},{b}\n" for a, b in pairs))
     files = "--trips", tmp_path / "trips.csv", "--costs", town.table(town.costs)
-    printed = cli.json("route", town.edges, *files, "--learner", name.lower())
-    alone = [getattr(ftpl, name)(town.network.shortest_path(*pair), seed=0) for pair in pairs]
+    printed = cli.json("route", town.edges, *files, "--learner", name)
+    alone = [Policy(learner=name).build(town.network.shortest_path(*pair)) for pair in pairs]
     expected = [ftpl.play(learner, town.costs).total for learner in alone]
     assert [trip["total"] for trip in printed["trips"]] == pytest.approx(expected)
 
