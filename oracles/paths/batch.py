@@ -6,15 +6,16 @@ from typing import Any, cast
 from numba import typed, types
 
 from ftpl.compiled import brief_kernel, kernel
-from ftpl.inputs import Indices, Mask, Vector
+from ftpl.inputs import Indices
 from oracles.paths.search import find_route, warm
-from oracles.paths.workspace import Guide, Numbers, Workspace
+from oracles.paths.workspace import Workspace
 
 _MASK, _COSTS, _GUIDE, _EDGES = (
     types.Array(entry, 1, "C", readonly=True)
     for entry in (types.bool_, types.float64, types.float32, types.int64)
 )
 _WHOLE, _REAL = types.int64, types.float64
+# The arguments of `find_route` from `source` to `earlier`.
 _SEARCH = types.Tuple(
     (_WHOLE, _WHOLE, _MASK, _COSTS, _COSTS, _REAL, _WHOLE, _REAL, _WHOLE, _GUIDE, _REAL, _EDGES)
 )
@@ -29,15 +30,14 @@ def find_routes(
     """
     batch, add = _new_batch(), _adder()
     for search in searches:
-        add(batch, *search)
-    arguments: tuple[Any, ...] = (*arcs, batch, *workspace)
-    return _run(*arguments)
+        add(batch, search)
+    return _run(arcs, batch, tuple(workspace))
 
 
 @cache
 def _adder() -> Any:
     """Return `_add` for fixed types. Working them out in each call would take most of its time."""
-    return cast(Any, _add).compile((types.ListType(_SEARCH), *_SEARCH))
+    return cast(Any, _add).compile((types.ListType(_SEARCH), _SEARCH))
 
 
 @brief_kernel
@@ -47,53 +47,20 @@ def _new_batch() -> Any:
 
 
 @brief_kernel
-def _add(
-    batch: Any,
-    source: int,
-    target: int,
-    available: Mask,
-    base: Vector,
-    widths: Vector,
-    scale: float,
-    kind: int,
-    tilt: float,
-    key: int,
-    guide: Guide,
-    ratio: float,
-    earlier: Indices,
-) -> None:
-    batch.append(
-        (source, target, available, base, widths, scale, kind, tilt, key, guide, ratio, earlier)
-    )
+def _add(batch: Any, search: tuple[Any, ...]) -> None:
+    batch.append(search)
 
 
 @kernel
 def _run(
-    starts: Numbers,
-    ends: Numbers,
-    edges: Numbers,
-    back_starts: Numbers,
-    back_ends: Numbers,
-    back_edges: Numbers,
-    through: Mask,
-    batch: Any,
-    distances: Vector,
-    keys: Vector,
-    links: Numbers,
+    arcs: tuple[Any, ...], batch: Any, workspace: tuple[Any, ...]
 ) -> list[tuple[Indices | None, int]]:
     found, cached = [], 0
     for search in batch:
-        source, target, available, base, widths, scale, kind, tilt, key, guide, ratio, earlier = (
-            search
-        )
+        base, widths, earlier, scratch = search[3], search[4], search[-1], workspace[1]
         if base.ctypes.data != cached:
             cached = base.ctypes.data
-            warm(base, len(batch) * earlier.size, keys)
-            warm(widths, len(batch) * earlier.size, keys)
-        route = find_route(
-            starts, ends, edges, back_starts, back_ends, back_edges, through, source, target,
-            available, base, widths, scale, kind, tilt, key, guide, ratio, earlier, distances,
-            keys, links,
-        )  # fmt: skip
-        found.append(route)
+            warm(base, len(batch) * earlier.size, scratch)
+            warm(widths, len(batch) * earlier.size, scratch)
+        found.append(find_route(*(arcs + search + workspace)))
     return found

@@ -36,9 +36,9 @@ class Trip(Stateful):
 
     def _offers(self, own: Decision, leading: Query, ready: Answers) -> list[Decision]:
         """Return what the learner, follow-the-leader and the nominal costs choose this round."""
-        leader, available = own, leading.available
-        for solver, query in self.asks(leading):
-            leader = ready[solver] if solver in ready else solver.answer(query)
+        solver, leader, available = self._solver, own, leading.available
+        if not self._leads:
+            leader = ready[solver] if solver in ready else solver.answer(leading)
         if self.oracle.nominal is None or self.nominal is None:
             return [own, leader]
         if self._usual is None:

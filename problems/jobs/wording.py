@@ -6,7 +6,8 @@ from typing import Any
 from problems.jobs.run import Outcome
 from problems.jobs.summary import Figures
 
-_ROUNDING = 1e-11
+# Totals that agree to this fraction differ only by the order in which they were added up.
+ROUNDING = 1e-11
 TRIP_COLUMNS = ("trip", "ftpl", "leader", "nominal", "best fixed", "ftpl vs best")
 
 
@@ -91,7 +92,7 @@ def verdict(outcome: Outcome) -> str:
     size = f"{abs(gap / best):.2%}" if best else amount(abs(gap))
     how = f"{size} {'more' if gap > 0 else 'less'} than"
     if size in ("0.00%", "0"):
-        how = "within 0.01% of" if abs(gap) > _ROUNDING * abs(best) else "the same as"
+        how = "within 0.01% of" if abs(gap) > ROUNDING * abs(best) else "the same as"
     best_ones = f"the best fixed {noun}{'s' * outcome.subject.is_fleet}"
     charges = ", switching charges included" * (outcome.job.policy.switching_cost > 0)
     return f"The learner {verb} {how} {best_ones} in hindsight{charges}."
@@ -106,7 +107,7 @@ def guarantee(totals: Figures) -> str:
     """Return the regret beside what is proved about it."""
     parts = []
     if (regret := totals["regret"]) is not None:
-        mere_rounding = abs(regret) < _ROUNDING * abs(totals["total"])
+        mere_rounding = abs(regret) < ROUNDING * abs(totals["total"])
         parts.append(f"Regret {amount(0 if mere_rounding else regret)}")
     if totals["bound"] is not None:
         loose = ", too loose to say anything here" * (totals["bound"] > abs(totals["total"]))

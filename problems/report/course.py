@@ -5,10 +5,8 @@ import numpy as np
 from ftpl.inputs import Vector
 from problems.jobs.history import History
 from problems.jobs.run import Outcome
+from problems.jobs.wording import ROUNDING
 from problems.report.charts import Chart, Curve, shares_chart
-
-# Totals that agree to this fraction differ only by the order in which they were added up.
-_ROUNDING = 1e-11
 
 
 def regret_chart(outcome: Outcome, history: History) -> Chart:
@@ -49,7 +47,7 @@ def regret_chart(outcome: Outcome, history: History) -> Chart:
     for key, (name, style) in lines.items():
         if totals[key] is not None:
             behind = (column(key) - level) * (-1 if policy.maximize else 1)
-            behind[np.abs(behind) <= _ROUNDING * np.abs(level)] = 0
+            behind[np.abs(behind) <= ROUNDING * np.abs(level)] = 0
             curves.append(Curve(name, "level" if key == base else style, np.r_[start, behind]))
     gap = "Reward missed" if policy.maximize else "Extra cost"
     caption = f"{gap} so far, against {rival}. Lower is better."
