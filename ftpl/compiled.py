@@ -24,7 +24,7 @@ class _Notice(event.Listener):  # type: ignore[misc]
         if package in ("ftpl", "oracles", "problems") and not self.given:
             self.given = True
             logging.getLogger("ftpl").info(
-                "Compiling kernels for a few seconds; later runs reuse them."
+                "Compiling kernels, which can take 20 seconds; later runs reuse them."
             )
 
     def on_end(self, ended: Any) -> None:
