@@ -13,8 +13,10 @@ HEAD = "from ftpl.support.compiled import kernel\n"
 FILES = {
     "constants": "STEP = 1\n",
     "callee": HEAD + "@kernel\ndef inner(x):\n    return 10 * x\n",
+    "instruction": "from numba.extending import intrinsic\n@intrinsic\ndef same(typing, x):\n"
+    "    return x(x), lambda _, builder, __, got: builder.add(got[0], got[0].type(0))\n",
     "caller": HEAD + "from callee import inner\nfrom constants import STEP\n"
-    "@kernel\ndef outer(x):\n    return inner(x) + STEP\n",
+    "from instruction import same\n@kernel\ndef outer(x):\n    return same(inner(x)) + STEP\n",
 }
 
 
@@ -40,7 +42,8 @@ def run(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("name", "old", "new", "value"), [("callee", "10", "20", 41), ("constants", "1", "5", 25)]
+    ("name", "old", "new", "value"),
+    [("callee", "10", "20", 41), ("constants", "1", "5", 25), ("instruction", "(0)", "(3)", 24)],
 )
 def test_a_change_in_another_file_is_noticed(run, tmp_path, name, old, new, value):
     (tmp_path / f"{name}.py").write_text(FILES[name].replace(old, new))

@@ -1,19 +1,29 @@
-"""The loops over every coordinate, each made once a round.
+"""The loops over every coordinate of a sum, each made once a round."""
 
-Minima and maxima are taken over the bits of absolute values. That order agrees with the order of
-floats, puts NaN above infinity, and vectorises, which a comparison of floats does not.
-"""
+import math
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ftpl.support.compiled import inline, kernel, summing_kernel
+from ftpl.support.compiled import inline, lean_kernel
 from ftpl.support.inputs import Vector
+from ftpl.support.lanes import (
+    WIDTH,
+    At,
+    Number,
+    doubles,
+    fold,
+    greater,
+    inside,
+    lesser,
+    load,
+    singles,
+    store,
+    where,
+)
 
 Singles = NDArray[np.float32]
 
-_MAGNITUDE = 2**63 - 1
-_INFINITY = 0x7FF0000000000000
 # A decaying sum is cut off here, because arithmetic on subnormal floats is very slow.
 _TINY = 1e-300
 # The share of its distance to the present mean by which a low rises each round.
@@ -21,26 +31,19 @@ _RECOVERY = 1 / 2000
 
 
 @inline
-def _size(value: float) -> int:
-    return np.float64(value).view(np.int64) & _MAGNITUDE  # type: ignore[return-value]
+def least_ratios(values: Number, inverse_floor: Number, at: At, least: Number) -> Number:
+    """Return the `least` ratios to a floor so far, with those of `values`. 0 / 0 is left out."""
+    return where(inside(at), lesser(abs(values * inverse_floor), least), least)
 
 
 @inline
-def _float(size: int) -> float:
-    return float(np.int64(size).view(np.float64))
+def track_lows(means: Number, lows: Singles, at: At) -> None:
+    """Lower each low to its mean, or else raise it a little."""
+    low = load(lows, at)
+    store(lesser(low + _RECOVERY * (means - low), means), lows, at)
 
 
-@inline
-def _ratio(size: int) -> float:
-    return _float(size) if size < _INFINITY else 0.0
-
-
-@inline
-def _decayed(value: float, discount: float, cost: float) -> float:
-    return (discount * value if abs(value) > _TINY else 0.0) + cost
-
-
-@summing_kernel
+@lean_kernel
 def survey(
     costs: Vector,
     total: Vector,
@@ -51,40 +54,34 @@ def survey(
 ) -> tuple[float, float, float, float, float, float]:
     """Write `total + costs` to `out` and the costs to `kept`, and measure them on the way.
 
-    Returns the sum of the negative costs, the l1 norm and the largest size (NaN if any is), those
-    two of costs / widths, and the least ratio of `out` to the floor. The loop has one form only,
-    floor or none, so that its sums always round alike and a resumed run reports the same bound.
+    Returns the least of zero and the costs, the l1 norm and the largest size (NaN if any is), those
+    two of costs / widths, and the least ratio of `out` to the floor, if that is not empty.
     """
-    negative = norm = relative_norm = 0.0
-    peak = relative_peak = 0
-    least = _INFINITY
-    for i in range(costs.size):
-        cost = costs[i]
-        value = total[i] + cost
-        out[i], kept[i] = value, cost
-        relative = abs(cost) * inverse_widths[i]
-        negative += cost if cost < 0.0 else 0.0
-        norm += abs(cost)
-        relative_norm += relative
-        peak = max(peak, _size(cost))
-        relative_peak = max(relative_peak, _size(relative))
-        least = min(least, _size(value * inverse_floor[i]))
-    return negative, norm, _float(peak), relative_norm, _float(relative_peak), _ratio(least)
+    lowest = norms = peaks = relative_norms = relative_peaks = doubles(0.0)
+    ratios = doubles(math.inf)
+    for start in range(0, costs.size, WIDTH):
+        at = start, costs.size
+        cost = load(costs, at)
+        value, size = load(total, at) + cost, abs(cost)
+        store(value, out, at)
+        store(cost, kept, at)
+        relative = size * load(inverse_widths, at)
+        lowest, norms, peaks = lesser(cost, lowest), norms + size, greater(size, peaks)
+        relative_norms, relative_peaks = (
+            relative_norms + relative,
+            greater(relative, relative_peaks),
+        )
+        if inverse_floor.size:
+            ratios = least_ratios(value, doubles(load(inverse_floor, at)), at, ratios)
+    norm, ratio = fold(norms)[0], fold(ratios)[1]
+    return (
+        fold(lowest)[1], norm, fold(peaks)[2] if norm == norm else norm,
+        fold(relative_norms)[0], fold(relative_peaks)[2], ratio if ratio < math.inf else 0.0,
+    )  # fmt: skip
 
 
-@kernel
-def accumulate(before: Vector, discount: float, costs: Vector, out: Vector) -> bool:
-    """Write `discount * before + costs` to `out`. Return whether that is all zero."""
-    seen = 0
-    for i in range(out.size):
-        value = _decayed(before[i], discount, costs[i])
-        out[i] = value
-        seen |= _size(value)
-    return seen == 0
-
-
-@kernel
-def accumulate_guided(
+@lean_kernel
+def accumulate(
     before: Vector,
     discount: float,
     costs: Vector,
@@ -93,16 +90,20 @@ def accumulate_guided(
     lows: Singles,
     inverse_weight: float,
 ) -> tuple[bool, float]:
-    """Like `accumulate`, but also track any lows of the mean, and return the ratio to the floor."""
-    seen = 0
-    least = _INFINITY
-    for i in range(out.size):
-        value = _decayed(before[i], discount, costs[i])
-        out[i] = value
+    """Write `discount * before + costs` to `out`, and track any lows of its mean.
+
+    Returns whether it is all zero, and its ratio to the floor, if that is not empty.
+    """
+    peaks, ratios = doubles(0.0), doubles(math.inf)
+    for start in range(0, out.size, WIDTH):
+        at = start, out.size
+        old = load(before, at)
+        value = where(abs(old) > _TINY, discount * old, 0.0) + load(costs, at)
+        store(value, out, at)
+        peaks = greater(abs(value), peaks)
         if lows.size:
-            mean = np.float32(value * inverse_weight)
-            risen = lows[i] + np.float32(_RECOVERY) * (mean - lows[i])
-            lows[i] = risen if risen < mean else mean
-        seen |= _size(value)
-        least = min(least, _size(value * inverse_floor[i]))
-    return seen == 0, _ratio(least)
+            track_lows(singles(value * inverse_weight), lows, at)
+        if inverse_floor.size:
+            ratios = least_ratios(value, doubles(load(inverse_floor, at)), at, ratios)
+    ratio = fold(ratios)[1]
+    return fold(peaks)[2] == 0.0, ratio if ratio < math.inf else 0.0

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from ftpl.contract.floor import ROUNDING, Floor
-from ftpl.contract.passes import accumulate, accumulate_guided
+from ftpl.contract.passes import Singles, accumulate
 from ftpl.support.inputs import Vector
 from ftpl.support.records import Reals, Record, Size
 
@@ -72,13 +72,10 @@ class Sum(Record):
         """Become `before` with one more round of valid costs, and take over its floor."""
         self.inherit(before)
         earlier = before.values if self.discount else costs
-        if self.floor is None:
-            self.blank = accumulate(earlier, self.discount, costs, self.values)
-        else:
-            self.blank, self.ratio = accumulate_guided(
-                earlier, self.discount, costs, self.values,
-                self.floor.inverse, self.lows, 1.0 / self.weight,
-            )  # fmt: skip
+        self.blank, self.ratio = accumulate(
+            earlier, self.discount, costs, self.values,
+            self.inverse_floor(), self.lows, 1.0 / self.weight,
+        )  # fmt: skip
         if self.wants_floor:
             self.renew_floor()
 
@@ -87,6 +84,10 @@ class Sum(Record):
         self.weight = self.discount * before.weight + 1.0
         self.floor, self.lows = before.floor, before.lows
         self.wants_floor = self.wants_floor or before.wants_floor
+
+    def inverse_floor(self) -> Singles:
+        """Return the floor as a pass reads it, which is empty if there is none."""
+        return _UNTRACKED if self.floor is None else self.floor.inverse
 
     def renew_floor(self) -> None:
         """Take a new floor if there is none, or if the present one has worn out."""

@@ -6,15 +6,16 @@ overfits. The first three sources are always the costs' own last values and two 
 
 import math
 from collections.abc import Collection
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from ftpl.forecast.frozen import BOUNDED, Doubles, Frozen, Singles
 from ftpl.forecast.rows import SPREAD
 from ftpl.forecast.track import SAMPLE, Track
-from ftpl.support.compiled import inline, summing_kernel
+from ftpl.support.compiled import inline, lean_kernel, summing_kernel
 from ftpl.support.inputs import Indices
+from ftpl.support.lanes import WIDTH, load, store
 from ftpl.support.records import Count, Shape, require
 
 RECENT = ("last round", "discount 0.5", "discount 0.9")
@@ -35,6 +36,31 @@ _ERROR, _SOURCE, _LIMIT = 1.0, 2.0, 20.0
 def group_of(source: str) -> str:
     """Return the group of a source, whose name is "group/part" if the group has several."""
     return source.rpartition("/")[0] or source
+
+
+class Said(NamedTuple):
+    """What the sources beyond `RECENT` forecast for the costs' deviations, in the costs' unit.
+
+    Attributes:
+        blocks: matrices with a row for each source, which are never copied into one if large.
+        sampled: all those rows, at the coordinates of the sample.
+    """
+
+    blocks: list[Singles]
+    sampled: Singles
+
+    @classmethod
+    def of(cls, blocks: list[Singles], costs: Track) -> "Said":
+        """Return what `blocks` say about the coordinates of `costs`."""
+        sample = costs.sample
+        if not blocks:
+            return NOTHING_SAID
+        if sample.size < blocks[0].shape[1]:
+            return cls(blocks, np.concatenate([block.take(sample, axis=1) for block in blocks]))
+        return cls([whole := np.concatenate(blocks)], whole)
+
+
+NOTHING_SAID, _NO_EXTRA = Said([], np.empty((0, 0), np.float32)), np.empty(0, np.float32)
 
 
 class Blend(Frozen):
@@ -69,24 +95,28 @@ class Blend(Frozen):
         fits = count == len(self.names) and self.moments.shape == (2, count, count + 1)
         require(fits, "the moments do not fit the sources")
 
-    def weigh(self, names: list[str], sources: Singles, costs: Track) -> tuple[Doubles, Singles]:
-        """Return the weights of `RECENT`, and what the other `sources` add to their blend."""
+    def weigh(self, names: list[str], said: Said, costs: Track) -> tuple[Doubles, Singles]:
+        """Return the weights of `RECENT`, and what the other sources add to their blend."""
         weights = self.weights
         if names != self.names:
             known = self._including(names)
             weights = np.ascontiguousarray(known.weights @ known._stand_ins(names))
-        split = costs.sampled <= SAMPLE
-        extra = np.empty(sources.shape[1] if split or sources.size else 0, dtype=np.float32)
-        if extra.size:
-            _combine(weights, sources, costs.rows, costs.spread, costs.sampled * split, extra)
+        if not said.blocks and costs.sampled > SAMPLE:
+            return weights[_SHAPE], _NO_EXTRA
+        extra, first = np.zeros(costs.rows.shape[1], np.float32), len(RECENT)
+        for block in said.blocks:
+            _combine(weights, first, block, extra)
+            first += len(block)
+        if costs.sampled <= SAMPLE:
+            _level(weights, said.sampled, costs.rows, costs.spread, costs.sampled, extra)
         return weights[_SHAPE], extra
 
     def after(
-        self, names: list[str], gathered: Doubles, sources: Singles, sample: Indices, costs: Track
+        self, names: list[str], gathered: Doubles, said: Said, sample: Indices, costs: Track
     ) -> "Blend":
         """Return the blend with one more round, which `costs` has already taken in."""
         blend, table = self, np.empty((len(names) + 1, sample.size))
-        count = _tabulate(gathered, sources, sample, costs.rows, costs.spread, table)
+        count = _tabulate(gathered, said.sampled, sample, costs.rows, costs.spread, table)
         if not count:
             return self
         if names != self.names or self.absences:
@@ -146,17 +176,22 @@ def _limited(value: float) -> float:
     return max(-_LIMIT, min(_LIMIT, value))
 
 
+@lean_kernel
+def _combine(weights: Doubles, first: int, sources: Singles, out: Singles) -> None:
+    """Add the blend of some `sources`, whose weights begin at `first`."""
+    for start in range(0, out.size, WIDTH):
+        at = start, out.size
+        total = load(out, at)
+        for k in range(len(sources)):
+            total += weights[_SHAPE, first + k] * load(sources, at, k)
+        store(total, out, at)
+
+
 @summing_kernel
-def _combine(
+def _level(
     weights: Doubles, sources: Singles, rows: Singles, spread: float, levelled: int, out: Singles
 ) -> None:
-    """Write the blend of `sources`, and correct the level of the first `levelled` coordinates."""
-    for i in range(out.size):
-        out[i] = 0.0
-    for k in range(sources.shape[0]):
-        weight = np.float32(weights[_SHAPE, 3 + k])
-        for i in range(out.size):
-            out[i] += weight * sources[k, i]
+    """Give the level of the first `levelled` coordinates its own weights."""
     shift = 0.0
     for k in range(weights.shape[1]):
         level = 0.0
@@ -181,7 +216,7 @@ def _tabulate(
             column = sample.size - 1 - (j - count)
         inverse = 2.0 / (rows[SPREAD, i] + spread) if seen else 0.0
         for k in range(last):
-            out[k, column] = _limited((gathered[k, j] if k < 3 else sources[k - 3, i]) * inverse)
+            out[k, column] = _limited((gathered[k, j] if k < 3 else sources[k - 3, j]) * inverse)
         out[last, column] = _limited(gathered[3, j] * inverse) if seen else 0.0
         count += seen
     return count

@@ -7,14 +7,15 @@ import numpy as np
 
 from ftpl.forecast.frozen import LARGEST, Singles
 from ftpl.forecast.passes import deviations
-from ftpl.forecast.rows import MEDIUM, ODD, SPREAD, ZERO, base_of, greater, lesser
-from ftpl.forecast.track import Track
+from ftpl.forecast.rows import MEDIUM, ODD, SPREAD, ZERO, base_of
+from ftpl.forecast.track import SAMPLE, Track
 from ftpl.support.compiled import brief_kernel, kernel
 from ftpl.support.inputs import Indices, Vector
+from ftpl.support.lanes import greater, lesser
 from ftpl.support.records import Count
 
 # How many sources a vector gives: without the ones about its shape, and with them.
-PLAIN_PARTS, ALL_PARTS = 5, 8
+_PLAIN_PARTS, _ALL_PARTS = 5, 8
 # What context says is cut off at this many spreads.
 _FAR = 30.0
 
@@ -25,16 +26,18 @@ class Feature(NamedTuple):
     track: Track
     absence: Count
 
-    def describe(self, values: Vector, costs: Track, same_unit: bool, out: Singles) -> None:
-        """Write a source in each row of `out`, from today's `values`."""
-        own = self.track
+    def describe(self, values: Vector, costs: Track, same_unit: bool) -> Singles:
+        """Return a source in each row, from today's `values`."""
+        own, small = self.track, costs.sampled <= SAMPLE
+        out = np.empty((_ALL_PARTS if small else _PLAIN_PARTS, values.size), np.float32)
         if same_unit and own.exponent is not None:
             rate = min(own.unit / costs.unit, LARGEST)
         else:
             rate = _exchange_rate(own.rows, costs.rows, costs.spread, costs.sample)
         _describe(own.rows, values, 1.0 / own.unit, own.spread, costs.rows, costs.spread, rate, out)
-        if len(out) == ALL_PARTS:
+        if small:
             _describe_shape(own.rows, own.spread, costs.spread, costs.sampled, out)
+        return out
 
 
 @brief_kernel
@@ -91,7 +94,7 @@ def _describe_shape(
     for i in range(count):
         width += (base_of(rows, i) - centre) ** 2 / count
     width = spread + math.sqrt(width)
-    out[PLAIN_PARTS:] = 0.0
+    out[_PLAIN_PARTS:] = 0.0
     for i in range(count):
         out[5, i], out[6, i] = out[1, max(i - 1, 0)], out[1, min(i + 1, count - 1)]
         usual = (base_of(rows, i) - centre) / width

@@ -1,20 +1,19 @@
 """The cost model: a blend of sources, learned online. It is a heuristic, and has no guarantee."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from ftpl.contract.floor import ROUNDING
 from ftpl.contract.sums import Sum
 from ftpl.forecast.blend import RECENT, Blend
-from ftpl.forecast.emit import emit
+from ftpl.forecast.emit import Order, emit
 from ftpl.forecast.frozen import Doubles, Frozen, widened
 from ftpl.forecast.occasion import Occasion, read_occasion
 from ftpl.forecast.reliance import reliance
 from ftpl.forecast.rows import MEDIUM, POSITIVE, SLOW
 from ftpl.forecast.seasons import CYCLE, Season, Table
-from ftpl.forecast.sources import FEW, Reading, Sources
+from ftpl.forecast.sources import FEW, SILENCE, Reading, Sources
 from ftpl.forecast.track import SAMPLE, Track
 from ftpl.support.errors import InputError
 from ftpl.support.inputs import Mask, Vector
@@ -24,7 +23,6 @@ from ftpl.support.records import Count, Reals
 MAX_SEASONAL_CELLS = 200_000_000
 # On more coordinates, a cycle that nobody asked for would make a round several times slower.
 _LARGE = 20_000
-_NOTHING = np.empty(0, dtype=np.float32)
 
 
 class CostModel(Frozen):
@@ -69,9 +67,10 @@ class CostModel(Frozen):
         self.check()
 
     def check(self) -> None:
-        """Forget what was kept for speed: the last reading, and the last forecast's floor."""
+        """Forget what was kept for speed: the last reading and forecast, and the next forecast."""
         self._read: tuple[Occasion, Reading] | None = None
         self._shown = Sum(0, 0.0)
+        self._ahead: Sum | None = None
 
     def occasion(
         self, place: int, time: Any = None, context: Any = None, hint: Vector | None = None
@@ -83,13 +82,15 @@ class CostModel(Frozen):
         return occasion
 
     def predict(self, occasion: Occasion) -> Sum:
-        """Return the forecast. Its values are new, and no later call changes them."""
-        forecast, costs = Sum(0, 0.0, self._nominal), self.costs
-        forecast.values = np.empty(self.dim)
+        """Return the forecast, whose values no later call changes."""
+        costs, forecast = self.costs, self._ahead
         if costs is None:
+            forecast = Sum(self.dim, 0.0, self._nominal)
             forecast.follow(self._shown, np.zeros(self.dim) if self.start is None else self.start)
-        else:
-            self._emit(self._reading(occasion, costs), costs, forecast)
+        elif (reading := self._reading(occasion, costs)) is not SILENCE or forecast is None:
+            order = self._order(reading, costs)
+            emit(costs.rows, order.terms)
+            forecast = cast(Sum, order.result())
         self._shown = forecast
         return forecast
 
@@ -100,7 +101,10 @@ class CostModel(Frozen):
         values = np.ascontiguousarray(costs) if unseen is None else np.where(unseen, np.nan, costs)
         before, sources, blend = self.costs, self.sources, self.blend
         age = max(0, self.place - occasion.place)
-        track = Track(values, self.start) if before is None else before.after(values, unseen, age)
+        if before is None:
+            track, ahead = Track(values, self.start), None
+        else:
+            track, ahead = self._advanced(before, values, unseen, age)
         if before is not None and track.rounds > before.rounds:
             if before.exponent is None:  # All was zero, which is the same in any unit.
                 before = before.but(exponent=track.exponent)
@@ -111,7 +115,13 @@ class CostModel(Frozen):
         if noted is not sources and (gone := sources.features.keys() - noted.features.keys()):
             blend = blend.without(gone)
         return self.but(
-            costs=track, start=None, place=occasion.place, sources=noted, blend=blend, _read=None
+            costs=track,
+            start=None,
+            place=occasion.place,
+            sources=noted,
+            blend=blend,
+            _read=None,
+            _ahead=ahead if blend is self.blend else None,
         )
 
     def grown(self, names: Sequence[str] | None, nominal: Vector) -> "CostModel":
@@ -166,11 +176,27 @@ class CostModel(Frozen):
                 )
             weights |= {f"{name}/0": share, f"{name}/1": 0.0}
         sources = self.sources.but(tables=tables)
-        return self.but(costs=track, start=None, sources=sources, blend=Blend(weights), _read=None)
+        return self.but(
+            costs=track, start=None, sources=sources, blend=Blend(weights), _read=None, _ahead=None
+        )
 
     def reliance(self) -> dict[str, float]:
         """Return each source's share in how the forecast varies, the largest first."""
         return {} if self.costs is None else reliance(self.blend, self.sources, self.period)
+
+    def _advanced(
+        self, before: Track, values: Vector, unseen: Mask | None, age: int
+    ) -> tuple[Track, Sum | None]:
+        """Return the track with one more round, and perhaps the next forecast from the costs alone.
+
+        Writing that in the same pass pays if the last one was such, and the blend stays as it is.
+        """
+        read, order = self._read, None
+        quiet = read is not None and read[1] is SILENCE and before.sampled > SAMPLE
+        if quiet and not _is_picked(before.rounds + 1):
+            order = self._order(SILENCE, before)
+        track = before.after(values, unseen, age, order)
+        return track, order.result() if order and track.signs == before.signs else None
 
     def _taught(
         self, occasion: Occasion, values: Vector, before: Track, track: Track, age: int
@@ -186,27 +212,21 @@ class CostModel(Frozen):
         if seeks:
             sources = sources.searching(gathered)
         if fits:
-            blend = blend.after(reading.names, gathered, reading.values, before.sample, track)
+            blend = blend.after(reading.names, gathered, reading.said, before.sample, track)
         if self.sources.cycle.period and not sources.cycle.period:
             blend = blend.without(CYCLE)
         return sources, blend
 
-    def _emit(self, reading: Reading, costs: Track, forecast: Sum) -> None:
-        """Write the blend into `forecast`, which takes over the floor of the last one."""
-        weights, extra = self.blend.weigh(reading.names, reading.values, costs)
+    def _order(self, reading: Reading, costs: Track) -> Order:
+        """Return the order for a forecast, which takes over the floor of the last one."""
+        weights, extra = self.blend.weigh(reading.names, reading.said, costs)
         signs = POSITIVE if self.nonnegative else costs.signs
         # On a large graph, one edge that is forecast to be nearly free slows down every search.
         slack = 0.0 if signs == POSITIVE and costs.sampled > SAMPLE else costs.spread
+        forecast = Sum(0, 0.0, self._nominal)
+        forecast.values = np.empty(self.dim)
         forecast.inherit(self._shown)
-        guide = (
-            (_NOTHING,) * 2 if forecast.floor is None else (forecast.floor.inverse, forecast.lows)
-        )
-        forecast.blank, ratio = emit(
-            costs.rows, weights, extra, slack, signs, costs.unit, *guide, forecast.values
-        )
-        forecast.ratio = ratio / ROUNDING
-        if forecast.wants_floor:
-            forecast.renew_floor()
+        return Order(forecast, weights, extra, slack, signs, costs.unit)
 
     def _reading(self, occasion: Occasion, costs: Track) -> Reading:
         read = self._read

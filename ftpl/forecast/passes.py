@@ -1,12 +1,14 @@
 """The loops that keep a track's rows, and that read them. NaN stands for a value not seen."""
 
+from typing import Any
+
 import numpy as np
 
+from ftpl.forecast.emit import begin, finish, write
 from ftpl.forecast.frozen import LARGEST, Doubles, Singles
 from ftpl.forecast.rows import (
     DISCOUNTS,
     FAST,
-    HALF,
     LAST,
     MEDIUM,
     NEGATIVE,
@@ -14,15 +16,23 @@ from ftpl.forecast.rows import (
     POSITIVE,
     SLOW,
     SPREAD,
-    ZERO,
-    Number,
     base_of,
+    means_at,
+)
+from ftpl.support.compiled import brief_kernel, inline, lean_kernel
+from ftpl.support.inputs import Indices, Vector
+from ftpl.support.lanes import (
+    WIDTH,
+    Number,
     clipped,
+    fold,
     greater,
     lesser,
+    load,
+    singles,
+    store,
+    where,
 )
-from ftpl.support.compiled import brief_kernel, inline, kernel
-from ftpl.support.inputs import Indices, Vector
 
 NO_EXPONENT = -1e9
 
@@ -42,8 +52,9 @@ def _single(value: Number, inverse_unit: Number) -> Number:
 
 
 @inline
-def _flushed(value: Number) -> Number:
-    return value if abs(value) > _TINY else ZERO
+def _flushed(value: Number, reach: Number) -> Number:
+    value = lesser(greater(value, 0.0 - reach), reach)
+    return where(abs(value) > _TINY, value, 0.0)
 
 
 @inline
@@ -78,7 +89,7 @@ def mean_exponent(values: Vector, sample: Indices, relative_to: int) -> float:
     return (total - count * relative_to) / count if count else NO_EXPONENT
 
 
-@kernel
+@lean_kernel
 def advance(
     rows: Singles,
     values: Vector,
@@ -88,36 +99,45 @@ def advance(
     spread: float,
     size: float,
     out: Singles,
+    terms: Any,
 ) -> int:
     """Write the rows with round number `rounds`, which is `age` rounds late. Return its signs.
 
     A spike enters the means cut short, unless the last value was as far out. No value may be NaN.
+    Given the `terms` of an `Order`, it writes the next forecast too, from the new rows.
     """
     to_fast, to_medium = _gain(FAST, rounds, age), _gain(MEDIUM, rounds, age)
     to_slow, to_spread = _gain(SLOW, rounds, age), _gain(SPREAD, max(rounds - 1, 1), age)
-    common = _common_margin(spread, size)
-    negative = positive = False
-    for i in range(values.size):
-        out[LAST, i] = values[i] * inverse_unit
-    for i in range(values.size):
-        value = lesser(greater(out[LAST, i], -_LARGEST), _LARGEST)
-        last, fast, medium, slow = rows[LAST, i], rows[FAST, i], rows[MEDIUM, i], rows[SLOW, i]
-        base, own = HALF * (medium + slow), rows[SPREAD, i]
+    common, flushes = _common_margin(spread, size), rounds % _FLUSH_EVERY == 0
+    lowest = highest = singles(0.0)
+    if terms is not None:
+        shared, measures = begin(terms)
+    for start in range(0, values.size, WIDTH):
+        at = start, values.size
+        value = clipped(singles(load(values, at) * inverse_unit), -_LARGEST, _LARGEST)
+        last, fast, medium, slow = means_at(rows, at)
+        base, own = 0.5 * (medium + slow), load(rows, at, SPREAD)
         margin = _SPIKE * own + common
         cut = lesser(greater(value, lesser(last, base) - margin), greater(last, base) + margin)
-        out[LAST, i] = value
-        out[FAST, i] = fast + to_fast * (cut - fast)
-        out[MEDIUM, i] = medium + to_medium * (cut - medium)
-        out[SLOW, i] = slow + to_slow * (cut - slow)
-        out[SPREAD, i] = own + to_spread * (abs(cut - base) - own)
-        negative |= value < ZERO
-        positive |= value > ZERO
-    if rounds % _FLUSH_EVERY == 0:
-        for row in range(FAST, SPREAD + 1):
-            for i in range(values.size):
-                reach = _STALE * (abs(out[FAST, i]) + np.float32(size))
-                out[row, i] = _flushed(lesser(greater(out[row, i], -reach), reach))
-    return NEGATIVE * negative + POSITIVE * positive
+        fast += to_fast * (cut - fast)
+        medium += to_medium * (cut - medium)
+        slow += to_slow * (cut - slow)
+        own += to_spread * (abs(cut - base) - own)
+        if flushes:
+            reach = _STALE * (abs(fast) + size)
+            fast, medium = _flushed(fast, reach), _flushed(medium, reach)
+            slow, own = _flushed(slow, reach), _flushed(own, reach)
+        store(value, out, at, LAST)
+        store(fast, out, at, FAST)
+        store(medium, out, at, MEDIUM)
+        store(slow, out, at, SLOW)
+        store(own, out, at, SPREAD)
+        lowest, highest = lesser(value, lowest), greater(value, highest)
+        if terms is not None:
+            measures = write(terms, shared, (value, fast, medium, slow), at, measures)
+    if terms is not None:
+        finish(terms, measures)
+    return NEGATIVE * (fold(lowest)[1] < 0.0) + POSITIVE * (fold(highest)[2] > 0.0)
 
 
 @brief_kernel
@@ -133,27 +153,28 @@ def typical_spread(rows: Singles, sample: Indices, size: float) -> float:
     return total / sample.size + 1e-6 * size
 
 
-@kernel
+@lean_kernel
 def deviations(rows: Singles, values: Vector, inverse_unit: float, out: Singles) -> None:
     """Write each value less its base."""
-    for i in range(values.size):
-        out[i] = values[i] * inverse_unit
-    for i in range(values.size):
-        out[i] = clipped(out[i], -_LARGEST, _LARGEST) - base_of(rows, i)
+    for start in range(0, values.size, WIDTH):
+        at = start, values.size
+        value = clipped(singles(load(values, at) * inverse_unit), -_LARGEST, _LARGEST)
+        store(value - 0.5 * (load(rows, at, MEDIUM) + load(rows, at, SLOW)), out, at)
 
 
-@kernel
+@lean_kernel
 def move_season(
     mean: Singles, gain: float, seen: Singles, rows: Singles, spread: float, size: float,
     out: Singles,
 ) -> None:  # fmt: skip
     """Write a mean of deviations with those `seen` in it, and any spikes cut short."""
-    common, step = _common_margin(spread, size), np.float32(gain)
-    for i in range(mean.size):
-        margin, change = _SPIKE * rows[SPREAD, i] + common, seen[i] - mean[i]
-        change = lesser(greater(change if change == change else ZERO, -margin), margin)
-        reach = _STALE * margin
-        out[i] = _flushed(lesser(greater(mean[i] + step * change, -reach), reach))
+    common = _common_margin(spread, size)
+    for start in range(0, mean.size, WIDTH):
+        at = start, mean.size
+        margin, old = _SPIKE * load(rows, at, SPREAD) + common, load(mean, at)
+        change = load(seen, at) - old
+        change = clipped(where(change == change, change, 0.0), 0.0 - margin, margin)
+        store(_flushed(old + gain * change, _STALE * margin), out, at)
 
 
 @brief_kernel

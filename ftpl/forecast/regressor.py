@@ -130,7 +130,10 @@ class Regressor(Frozen):
         bases, scales = (each[which] for each in _bases_and_scales(costs))
         known: dict[str, Any] = {"coordinate": which, "base": bases, "scale": scales}
         reading = self.model.sources.read(occasion, costs, None)
-        rows = [*(costs.rows[:3, which] - bases), *(row[which] for row in reading.values)]
+        rows = [
+            *(costs.rows[:3, which] - bases),
+            *(row[which] for block in reading.said.blocks for row in block),
+        ]
         for name, row in zip(reading.names, rows, strict=True):
             if not name.startswith(REGRESSION):
                 known[name] = row / scales

@@ -1,13 +1,14 @@
 """Ridge regressions of every coordinate's cost on one shared vector of inputs."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from ftpl.forecast.frozen import BOUNDED, Doubles, Frozen, Saved, Singles, widened
-from ftpl.forecast.rows import SPREAD
+from ftpl.forecast.rows import scales_at
 from ftpl.forecast.track import Track
-from ftpl.support.compiled import kernel, summing_kernel
+from ftpl.support.compiled import kernel, lean_kernel, summing_kernel
+from ftpl.support.lanes import WIDTH, clipped, doubles, fold, load, singles, store, where
 from ftpl.support.records import Count, Shape, require
 
 # One regression learns a clear effect quickly, and the other resists noise.
@@ -42,30 +43,23 @@ class Ridge(Frozen):
         require(len(dict(self.blocks)) == len(self.blocks), "a block of inputs is repeated")
         require(sum(n for _, n in self.blocks) == self.slopes.shape[1], "the inputs do not add up")
 
-    def fitting(self, given: dict[str, Doubles]) -> tuple["Ridge", Doubles]:
-        """Return the regressions with room for the `given` blocks, and all the inputs in order."""
-        blocks = [(name, values.size) for name, values in given.items()]
-        if blocks == self.blocks:
-            return self, np.concatenate(list(given.values()))
-        ridge = self._arranged(list((dict(self.blocks) | dict(blocks)).items()))
-        return ridge, np.concatenate([given.get(name, np.zeros(n)) for name, n in ridge.blocks])
+    def fit(self, given: dict[str, Doubles], costs: Track) -> "Fit":
+        """Return what the regressions say, once they have room for the `given` blocks of inputs."""
+        ridge, values = self, list(given.values())
+        blocks = [(name, block.size) for name, block in given.items()]
+        if blocks != self.blocks:
+            ridge = self._arranged(list((dict(self.blocks) | dict(blocks)).items()))
+            values = [given.get(name, np.zeros(n)) for name, n in ridge.blocks]
+        inputs, out = (
+            np.concatenate(values),
+            np.empty((len(PENALTIES), costs.rows.shape[1]), np.float32),
+        )
+        _forecast(_flat(ridge.slopes), inputs, costs.rows, costs.spread, out)
+        return Fit(ridge, inputs, costs, out)
 
     def without(self, name: str) -> "Ridge":
         """Return the regressions with one block forgotten."""
         return self._arranged([block for block in self.blocks if block[0] != name])
-
-    def describe(self, inputs: Doubles, costs: Track, out: Singles) -> None:
-        """Write each regression's forecast of the deviations."""
-        _forecast(self.slopes, inputs, costs.rows, costs.spread, out)
-
-    def after(self, inputs: Doubles, deviations: Singles, costs: Track) -> "Ridge":
-        """Return the regressions with one more round, which `costs` has already taken in."""
-        inverses, slopes = np.empty_like(self.inverses), np.empty_like(self.slopes)
-        _learn(
-            self.inverses, self.slopes, inputs, deviations, costs.rows, costs.spread,
-            self.rounds % inputs.size, inverses, slopes,
-        )  # fmt: skip
-        return self.but(inverses=inverses, slopes=slopes, rounds=self.rounds + 1)
 
     def grown(self, dim: int) -> "Ridge":
         """Return the regressions with slopes of zero for the new coordinates."""
@@ -97,60 +91,96 @@ class Ridge(Frozen):
         return self.but(blocks=blocks, inverses=inverses, slopes=slopes)
 
 
-@summing_kernel
+class Fit(NamedTuple):
+    """Each regression's forecast of the `deviations` from the base of `costs`."""
+
+    ridge: Ridge
+    inputs: Doubles
+    costs: Track
+    deviations: Singles
+
+    def learned(self, seen: Singles, costs: Track) -> Ridge:
+        """Return the regressions with the deviations `seen`, which `costs` has already taken in."""
+        ridge, inputs, before, said = self
+        inverses, slopes = np.empty_like(ridge.inverses), np.empty_like(ridge.slopes)
+        errors = np.empty_like(said)
+        _miss(said, before.rows, before.spread, seen, costs.rows, costs.spread, errors)
+        _learn(
+            ridge.inverses, _flat(ridge.slopes), inputs, errors, ridge.rounds % inputs.size,
+            inverses, _flat(slopes),
+        )  # fmt: skip
+        return ridge.but(inverses=inverses, slopes=slopes, rounds=ridge.rounds + 1)
+
+
+def _flat(slopes: Singles) -> Singles:
+    """Return one regression's rows of slopes below the other's."""
+    return slopes.reshape(-1, slopes.shape[2])
+
+
+@lean_kernel
 def _forecast(slopes: Singles, inputs: Doubles, rows: Singles, spread: float, out: Singles) -> None:
     count, dim = inputs.size, out.shape[1]
+    for start in range(0, dim, WIDTH):
+        at = start, dim
+        for r in range(len(PENALTIES)):
+            total = singles(0.0)
+            for j in range(count):
+                total += inputs[j] * load(slopes, at, r * count + j)
+            store(total * scales_at(rows, spread, at), out, at, r)
+
+
+@lean_kernel
+def _miss(
+    said: Singles, old_rows: Singles, old_spread: float, seen: Singles, rows: Singles,
+    spread: float, out: Singles,
+) -> None:  # fmt: skip
+    """Write each regression's errors in scales: cut short, and zero where nothing was seen."""
+    dim = seen.size
     for r in range(len(PENALTIES)):
-        for i in range(dim):
-            out[r, i] = 0.0
-        for j in range(count):
-            value = np.float32(inputs[j])
-            for i in range(dim):
-                out[r, i] += value * slopes[r, j, i]
-        for i in range(dim):
-            out[r, i] *= np.float32(0.5) * (rows[SPREAD, i] + np.float32(spread))
+        totals = gaps = doubles(0.0)
+        for start in range(0, dim, WIDTH):
+            at = start, dim
+            error = load(seen, at) / scales_at(rows, spread, at)
+            error -= load(said, at, r) / scales_at(old_rows, old_spread, at)
+            store(error, out, at, r)
+            totals += doubles(where(error == error, clipped(error, -_LIMIT, _LIMIT), 0.0))
+            gaps = where(error == error, gaps, gaps + 1.0)
+        level = fold(totals)[0] / (dim - fold(gaps)[0] + 1e-9)
+        for start in range(0, dim, WIDTH):
+            at = start, dim
+            error = clipped(load(out, at, r), level - _SHAPE_LIMIT, level + _SHAPE_LIMIT)
+            store(where(error == error, error, 0.0), out, at, r)
 
 
 @summing_kernel
 def _learn(
-    inverses: Doubles, slopes: Singles, inputs: Doubles, deviations: Singles, rows: Singles,
-    spread: float, turn: int, new_inverses: Doubles, new_slopes: Singles,
+    inverses: Doubles, slopes: Singles, inputs: Doubles, errors: Singles, turn: int,
+    new_inverses: Doubles, new_slopes: Singles,
 ) -> None:  # fmt: skip
     """Make two updates of rank one in one pass: the round's, and the penalty on input `turn`."""
-    count, dim = inputs.size, deviations.size
+    count, dim = inputs.size, errors.shape[1]
     first, second = np.empty(count), np.empty(count)
-    errors, excess = np.empty(dim, dtype=np.float32), np.empty(dim, dtype=np.float32)
     for r in range(len(PENALTIES)):
-        for i in range(dim):
-            errors[i] = deviations[i] / (np.float32(0.5) * (rows[SPREAD, i] + np.float32(spread)))
         doubt = _DISCOUNT
         for j in range(count):
-            value, total = np.float32(inputs[j]), 0.0
-            for i in range(dim):
-                errors[i] -= value * slopes[r, j, i]
+            total = 0.0
             for k in range(count):
                 total += inverses[r, j, k] * inputs[k]
             first[j] = total
             doubt += total * inputs[j]
-        level, seen = 0.0, 1e-9
-        for i in range(dim):
-            if errors[i] == errors[i]:
-                level += max(-_LIMIT, min(_LIMIT, np.float64(errors[i])))
-                seen += 1.0
-        least, most = level / seen - _SHAPE_LIMIT, level / seen + _SHAPE_LIMIT
-        for i in range(dim):
-            error = np.float64(errors[i])
-            errors[i] = max(least, min(most, error)) if error == error else 0.0
-            excess[i] = slopes[r, turn, i] + first[turn] / doubt * errors[i]
         for j in range(count):
             second[j] = (inverses[r, turn, j] - first[turn] * first[j] / doubt) / _DISCOUNT
         restored = 1.0 / (PENALTIES[r] * (1.0 - _DISCOUNT) * count) + second[turn]
-        for j in range(count):
-            up, down = np.float32(first[j] / doubt), np.float32(second[j] / restored)
-            for i in range(dim):
-                slope = slopes[r, j, i] + up * errors[i] - down * excess[i]
-                new_slopes[r, j, i] = slope if abs(slope) > np.float32(1e-20) else np.float32(0.0)
         _shrink(inverses[r], first, doubt, second, restored, new_inverses[r])
+        for j in range(count):
+            first[j], second[j] = first[j] / doubt, second[j] / restored
+        for start in range(0, dim, WIDTH):
+            at, top = (start, dim), r * count
+            error = load(errors, at, r)
+            excess = load(slopes, at, top + turn) + first[turn] * error
+            for j in range(count):
+                slope = load(slopes, at, top + j) + first[j] * error - second[j] * excess
+                store(where(abs(slope) > 1e-20, slope, 0.0), new_slopes, at, top + j)
 
 
 @kernel

@@ -5,15 +5,11 @@ of a coordinate lies midway between its two slowest means, and its spread is its
 the base. Its scale lies midway between its own spread and the typical one.
 """
 
-from typing import Any, TypeAlias
-
 import numpy as np
 
 from ftpl.forecast.frozen import Singles
 from ftpl.support.compiled import inline
-
-# A float of either precision. A loop stays quick as long as it mixes in no double.
-Number: TypeAlias = Any
+from ftpl.support.lanes import At, Number, load
 
 DISCOUNTS = (0.0, 0.5, 0.9, 0.99, 0.98)
 LAST, FAST, MEDIUM, SLOW, SPREAD = range(5)
@@ -24,22 +20,17 @@ ODD = 8.0
 
 
 @inline
-def clipped(value: Number, least: Number, most: Number) -> Number:
-    """NaN stays NaN."""
-    value = least if value < least else value
-    return most if value > most else value
-
-
-@inline
-def lesser(a: Number, b: Number) -> Number:
-    return a if a < b else b
-
-
-@inline
-def greater(a: Number, b: Number) -> Number:
-    return a if a > b else b
-
-
-@inline
 def base_of(rows: Singles, i: int) -> Number:
     return HALF * (rows[MEDIUM, i] + rows[SLOW, i])
+
+
+@inline
+def means_at(rows: Singles, at: At) -> tuple[Number, Number, Number, Number]:
+    """Return lanes of the last values and of the three means."""
+    return load(rows, at, LAST), load(rows, at, FAST), load(rows, at, MEDIUM), load(rows, at, SLOW)
+
+
+@inline
+def scales_at(rows: Singles, spread: float, at: At) -> Number:
+    """Return lanes of the scales, given the typical `spread`."""
+    return 0.5 * (load(rows, at, SPREAD) + spread)

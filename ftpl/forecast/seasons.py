@@ -47,11 +47,12 @@ class Table(Frozen):
     def __init__(self) -> None:
         self.seasons = {}
 
-    def describe(self, slot: Slot, out: Singles) -> None:
-        """Write what is usual for today, and what was for the last round."""
-        today = self.seasons.get(slot.key)
-        out[0] = 0.0 if today is None else today.mean
-        out[1] = 0.0 if self.previous is None else self.previous.mean
+    def describe(self, slot: Slot, dim: int) -> list[Singles]:
+        """Return two matrices of one row: what is usual today, and what was in the last round."""
+        return [
+            np.zeros((1, dim), np.float32) if season is None else season.mean[None]
+            for season in (self.seasons.get(slot.key), self.previous)
+        ]
 
     def after(self, slot: Slot, deviations: Singles, costs: Track, age: int) -> "Table":
         """Return the table with one more round, which `costs` has already taken in."""

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ftpl.forecast import passes
-from ftpl.forecast.blend import RECENT
+from ftpl.forecast.blend import NOTHING_SAID, RECENT, Said
 from ftpl.forecast.columns import Columns
 from ftpl.forecast.cycle import Cycle
-from ftpl.forecast.features import ALL_PARTS, PLAIN_PARTS, Feature
-from ftpl.forecast.frozen import Doubles, Frozen, Singles, widened
+from ftpl.forecast.features import Feature
+from ftpl.forecast.frozen import Doubles, Frozen, widened
 from ftpl.forecast.occasion import MAX_CELLS, MAX_VECTORS, Occasion
-from ftpl.forecast.ridge import PENALTIES, Ridge
+from ftpl.forecast.ridge import PENALTIES, Fit, Ridge
 from ftpl.forecast.rows import SLOW
 from ftpl.forecast.seasons import CYCLE, Slot, Table, calendar_inputs, calendar_slots, cycle_slots
 from ftpl.forecast.track import SAMPLE, Track
@@ -35,20 +35,18 @@ class Reading(NamedTuple):
     """What the sources say about one occasion.
 
     Attributes:
-        names: those of `RECENT`, and then one for each row of `values`.
-        values: forecasts of the costs' deviations from their base, in the costs' unit.
+        names: those of `RECENT`, and then one for each source in `said`.
         slots: the occasion's slot in each table.
-        ridge, inputs: the regressions with room for the occasion, if there are any, and its inputs.
+        fit: the regressions' answer, if there are any.
     """
 
     names: list[str]
-    values: Singles
+    said: Said
     slots: dict[str, Slot]
-    ridge: Ridge | None
-    inputs: Doubles
+    fit: Fit | None
 
 
-_SILENCE = Reading(list(RECENT), np.empty((0, 0), dtype=np.float32), {}, None, _ONE)
+SILENCE = Reading(list(RECENT), NOTHING_SAID, {}, None)
 
 
 class Sources(Frozen):
@@ -78,7 +76,7 @@ class Sources(Frozen):
             small and (costs.sampled <= FEW or not self.is_bare(occasion))
         )
         if not (slots or regressed or self.features):
-            return _SILENCE
+            return SILENCE
         vectors = {
             group: vector
             for group, vector in _vectors(occasion, dim).items()
@@ -86,48 +84,40 @@ class Sources(Frozen):
             and group in self.features
             and not self.features[group].track.is_outlier(vector)
         }
-        parts = ALL_PARTS if small else PLAIN_PARTS
-        count = 2 * len(slots) + parts * len(vectors) + len(PENALTIES) * regressed
-        names, values = list(RECENT), np.empty((count, dim), dtype=np.float32)
-
-        def rows_for(group: str, count: int) -> Singles:
-            start = len(names) - len(RECENT)
-            names.extend(_parts(group, count))
-            return values[start : start + count]
-
-        blocks = {CONSTANT: _ONE}
+        names, rows, blocks, fit = list(RECENT), [], {CONSTANT: _ONE}, None
         if small and regressed:
             blocks[RECENT_COSTS] = _pooled(costs.gathered()[0], costs.spread, _OLD_POOLS)
         for name, slot in slots.items():
-            (self.tables.get(name) or Table()).describe(slot, rows_for(name, 2))
+            rows += (self.tables.get(name) or Table()).describe(slot, dim)
+            names += _parts(name, 2)
         for group, vector in vectors.items():
-            rows = rows_for(group, parts)
-            self.features[group].describe(vector, costs, group == HINT, rows)
+            rows.append(own := self.features[group].describe(vector, costs, group == HINT))
+            names += _parts(group, len(own))
             if small:
-                today, last = rows[1:3, : costs.sampled].astype(np.float64)
+                today, last = own[1:3, : costs.sampled].astype(np.float64)
                 blocks[group] = np.concatenate(
                     [_pooled(today, costs.spread, _POOLS), _pooled(last, costs.spread, _OLD_POOLS)]
                 )
-        if not regressed:
-            return Reading(names, values, slots, None, _ONE)
-        if occasion.minute is not None and small:
-            blocks[CALENDAR] = calendar_inputs(occasion.minute)
-        if self.columns.keys:
-            blocks[COLUMNS] = self.columns.inputs(occasion)
-        ridge, inputs = (self.ridge or Ridge(dim)).fitting(blocks)
-        ridge.describe(inputs, costs, rows_for(REGRESSION, len(PENALTIES)))
-        return Reading(names, values, slots, ridge, inputs)
+        if regressed:
+            if occasion.minute is not None and small:
+                blocks[CALENDAR] = calendar_inputs(occasion.minute)
+            if self.columns.keys:
+                blocks[COLUMNS] = self.columns.inputs(occasion)
+            fit = (self.ridge or Ridge(dim)).fit(blocks, costs)
+            rows.append(fit.deviations)
+            names += _parts(REGRESSION, len(PENALTIES))
+        return Reading(names, Said.of(rows, costs), slots, fit)
 
     def after(
         self, reading: Reading, values: Vector, before: Track, costs: Track, age: int
     ) -> "Sources":
         """Return the tables and regressions with the round that turned `before` into `costs`."""
-        if not reading.slots and reading.ridge is None:
+        if not reading.slots and reading.fit is None:
             return self
         deviations, tables = before.deviations(values), self.tables.copy()
         for name, slot in reading.slots.items():
             tables[name] = (tables.get(name) or Table()).after(slot, deviations, costs, age)
-        ridge = reading.ridge and reading.ridge.after(reading.inputs, deviations, costs)
+        ridge = reading.fit and reading.fit.learned(deviations, costs)
         return self.but(tables=tables, ridge=ridge)
 
     def searching(self, gathered: Doubles) -> "Sources":

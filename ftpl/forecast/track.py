@@ -7,6 +7,7 @@ from typing import Annotated, Self
 import numpy as np
 
 from ftpl.forecast import passes
+from ftpl.forecast.emit import Order
 from ftpl.forecast.frozen import LARGEST, Doubles, Frozen, Saved, Singles, widened
 from ftpl.forecast.passes import NO_EXPONENT
 from ftpl.forecast.rows import DISCOUNTS, FAST, LAST, MEDIUM, NEGATIVE, POSITIVE, SPREAD
@@ -131,10 +132,13 @@ class Track(Frozen):
         """Return whether `values` are too large to be believed."""
         return self.excess(values) > _WILD
 
-    def after(self, values: Vector, unseen: Mask | None, age: int) -> "Track":
+    def after(
+        self, values: Vector, unseen: Mask | None, age: int, order: Order | None = None
+    ) -> "Track":
         """Return the track with a round that is `age` rounds late, and is NaN where `unseen`.
 
         Its `rounds` stay the same if that was an outlier, and are 1 if it has started afresh.
+        An `order` for the next forecast is carried out on the way, if the round is an ordinary one.
         """
         excess, magnitude, wild = self.excess(values), self.magnitude, 0
         if abs(excess) > _WILD:
@@ -150,8 +154,10 @@ class Track(Frozen):
         exponent = _exponent_of(values) if self.exponent is None else self.exponent
         rows, size, inverse = np.empty_like(self.rows), 2.0**magnitude, 2.0 ** -(exponent or 0)
         whole = values if unseen is None else np.where(unseen, 0.0, values)
+        final = unseen is None and not (age or self.young.size) and exponent == self.exponent
+        terms = order.terms if order is not None and final else None
         signs = passes.advance(
-            self.rows, whole, inverse, self.rounds + 1, age, self.spread, size, rows
+            self.rows, whole, inverse, self.rounds + 1, age, self.spread, size, rows, terms
         )
         if unseen is not None:
             np.copyto(rows, self.rows, where=unseen)

@@ -56,7 +56,7 @@ class Memory(Record):
 
     # Slots, since a round reads most of them.
     __slots__ = (
-        "_has_offset", "_no_floor", "_one_signed", "_spare", "adapts_widths", "caveats", "costs",
+        "_has_offset", "_one_signed", "_spare", "adapts_widths", "caveats", "costs",
         "incomplete", "last", "measured", "negative", "negatives", "nominal", "norm", "parts",
         "peak", "relative_norm", "relative_peak", "rounds", "sign", "start", "total", "widths",
     )  # fmt: skip
@@ -90,7 +90,6 @@ class Memory(Record):
         self.rounds, self.negatives, self.caveats, self.parts = 0, None, Caveats(), {}
         self.incomplete = self.negative = False
         self.norm = self.peak = self.relative_norm = self.relative_peak = 0.0
-        self._no_floor = np.zeros(dim, dtype=np.float32)
         self._allocate(dim)
 
     def settings(self) -> tuple[Any, ...]:
@@ -125,11 +124,10 @@ class Memory(Record):
         new, before, widths = self.successor(), self.total, self.widths
         total, last = new.total, new.last
         total.inherit(before)
-        # Where there are no widths or no floor yet, any array will do: its result goes unused.
+        # Where there are no widths yet, any array will do: its result goes unused.
         inverse_widths = before.values if widths is None else widths.inverse
-        inverse_floor = self._no_floor if total.floor is None else total.floor.inverse
         below, new.norm, peak, new.relative_norm, new.relative_peak, total.ratio = survey(
-            costs, before.values, total.values, last.values, inverse_widths, inverse_floor
+            costs, before.values, total.values, last.values, inverse_widths, total.inverse_floor()
         )
         new.peak, new.negative = peak, below < 0.0
         if not peak <= MAX_COST or (self._one_signed and new._has_wrong_sign()):
@@ -198,7 +196,6 @@ class Memory(Record):
             Sum.of(longer(self.start.values, start)),
         )
         new._allocate(dim)
-        new._no_floor = np.zeros(dim, dtype=np.float32)
         for own, old in ((new.total, self.total), (new.last, self.last)):
             own.values[:], own.weight = longer(old.values, start * old.weight), old.weight
             own.check()

@@ -56,6 +56,14 @@ def brief_kernel(function: F) -> F:
     return _compile(function, nogil=False)
 
 
+def lean_kernel(function: F) -> F:
+    """Like `kernel`, for one that allocates nothing. It counts no references to its arrays.
+
+    Such counts are atomic, and a loop that hands an array to a helper would wait on them.
+    """
+    return _compile(function, _nrt=False)
+
+
 def summing_kernel(function: F) -> F:
     """Like `kernel`, but sums may be reordered so that they vectorise."""
     return _compile(function, fastmath={"reassoc"})

@@ -71,7 +71,7 @@ def _fingerprint(function: FunctionType) -> list[str]:
         parts.add(_digest(caller.__code__.co_filename))
         for name in set(_names(caller.__code__)) & caller.__globals__.keys():
             value = caller.__globals__[name]
-            called = getattr(value, "py_func", None)
+            called = getattr(value, "__wrapped__", None)  # Of a kernel, or of an intrinsic.
             if isinstance(called, FunctionType) and called not in seen:
                 seen.add(called)
                 due.append(called)

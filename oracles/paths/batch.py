@@ -11,8 +11,8 @@ import numpy as np
 from numba import carray, from_dtype, types
 
 from ftpl.support.compiled import brief_kernel, kernel
+from ftpl.support.hardware import pointer
 from ftpl.support.inputs import Indices
-from oracles.paths.memory import pointer
 from oracles.paths.search import find_route, warm
 from oracles.paths.workspace import ROUTE, Workspace
 

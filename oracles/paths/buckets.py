@@ -9,8 +9,8 @@ import numpy as np
 
 from ftpl.contract.noise import perturbed
 from ftpl.support.compiled import kernel
+from ftpl.support.hardware import prefetch
 from ftpl.support.inputs import Mask, Vector
-from oracles.paths.memory import prefetch
 from oracles.paths.workspace import TOUCHED, Guide, Numbers
 
 _FEWEST_BUCKETS = 64

@@ -6,6 +6,7 @@ import numpy as np
 
 from ftpl.contract.noise import perturbed
 from ftpl.support.compiled import inline, kernel
+from ftpl.support.hardware import CACHE_LINE
 from ftpl.support.inputs import Indices, Mask, Vector
 from oracles.paths.buckets import sweep
 from oracles.paths.heap import explore
@@ -17,7 +18,6 @@ _SLACK = 1.0 + 1e-8
 # Reading this many bytes in order takes about as long as the scattered reads that a search makes
 # for each edge of its route.
 _BYTES_PER_STEP = 2048
-_CACHE_LINE = 64
 
 
 @inline
@@ -33,8 +33,8 @@ def warm(values: Guide | Vector, steps: int, scratch: Vector) -> None:
     """Bring `values` into the cache, if that pays for routes of `steps` edges in all."""
     if values.nbytes <= _BYTES_PER_STEP * steps:
         octets, seen = values.view(np.uint8), 0
-        for line in range(octets.size // _CACHE_LINE):
-            seen ^= octets[np.uint64(line * _CACHE_LINE)]
+        for line in range(octets.size // CACHE_LINE):
+            seen ^= octets[np.uint64(line * CACHE_LINE)]
         scratch[0] = seen  # Or the compiler would drop the loop.
 
 

@@ -9,6 +9,7 @@ import pytest
 
 from ftpl.checkpoint.codec import decode, encode
 from ftpl.contract.floor import Floor
+from ftpl.forecast.emit import emit
 from ftpl.forecast.model import CostModel
 from ftpl.forecast.occasion import Occasion
 from ftpl.forecast.ridge import PENALTIES, Ridge
@@ -75,7 +76,7 @@ def test_the_regressions_are_ridge_regressions():
     targets = (inputs @ rng.normal(0, 0.3, (3, 2))).astype(np.float32)
     ridge = Ridge(2)
     for row, target in zip(inputs, targets, strict=True):
-        ridge = ridge.fitting({"x": row})[0].after(row, target, track)
+        ridge = ridge.fit({"x": row}, track).learned(target, track)
     for slopes, penalty in zip(ridge.slopes, PENALTIES, strict=True):
         weighted = inputs.T * 0.999 ** np.arange(60)[::-1]
         exact = np.linalg.solve(weighted @ inputs + penalty * np.eye(3), weighted @ targets)
@@ -264,6 +265,24 @@ def test_a_saved_or_copied_model_goes_on_bit_for_bit(dim, stop):
     occasion = model.occasion(stop, times[0], contexts[0], costs[0])
     twin = reloaded(occasion, Occasion(0), dim)
     assert np.array_equal(model.predict(twin).values, model.predict(occasion).values)
+
+
+@pytest.mark.parametrize("scale", [1.0, 1e-40])
+def test_a_forecast_written_ahead_is_the_one_that_a_loaded_model_writes(scale, monkeypatch):
+    """The rounds include gaps, a late one, an outlier, a new sign, a time and a new unit."""
+    costs = scale * np.random.default_rng(0).gamma(8, size=(260, SAMPLE + 9))
+    costs[140] *= 1e9
+    costs[170:, 3] *= -1
+    costs[230:] *= 1e20
+    model, passes = CostModel(SAMPLE + 9), []
+    monkeypatch.setattr("ftpl.forecast.model.emit", lambda *given: passes.append(emit(*given)))
+    for t, row in enumerate(costs):
+        occasion = model.occasion(t - 5 * (t % 19 == 18), MONDAY if t % 101 == 100 else None)
+        found = model.predict(occasion).values
+        twin = reloaded(model, CostModel(model.dim), model.dim)
+        assert np.array_equal(found, twin.predict(occasion).values), t
+        model = model.after(row, occasion, row > 9 * scale if t % 13 == 12 else None)
+    assert len(costs) < len(passes) < 2 * len(costs) - 50
 
 
 def test_an_interrupt_at_any_line_changes_nothing():

@@ -6,8 +6,17 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+CACHE_LINE = 64
 # The arguments of LLVM's prefetch: for reading, into every cache, and data rather than code.
 _HOW = 0, 3, 1
+
+
+def emit_prefetch(builder: Any, entry: Any) -> None:
+    """Write the instruction that begins to load what `entry` points to."""
+    given = [cgutils.voidptr_t, *[cgutils.int32_t] * 3]
+    kind = cgutils.ir.FunctionType(cgutils.ir.VoidType(), given)
+    function = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
+    builder.call(function, [builder.bitcast(entry, cgutils.voidptr_t), *map(cgutils.int32_t, _HOW)])
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -17,11 +26,7 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = context.make_array(array)(context, builder, arguments[0]).data
         entry = builder.gep(data, [context.cast(builder, arguments[1], index, types.intp)])
-        given = [cgutils.voidptr_t, *[cgutils.int32_t] * 3]
-        kind = cgutils.ir.FunctionType(cgutils.ir.VoidType(), given)
-        function = builder.module.declare_intrinsic("llvm.prefetch", [cgutils.voidptr_t], kind)
-        address = builder.bitcast(entry, cgutils.voidptr_t)
-        builder.call(function, [address, *map(cgutils.int32_t, _HOW)])
+        emit_prefetch(builder, entry)
         return context.get_dummy_value()
 
     return types.none(array, index), generate
