@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ftpl.contract.decision import Decision
-from ftpl.support.compiled import kernel
+from ftpl.support.compiled import allocating_kernel
 from ftpl.support.errors import InputError
 from ftpl.support.inputs import Mask, Vector, finite_vector, positive_number, refuse_where
 from oracles.catalogue import Selection, checked_names
@@ -102,7 +102,7 @@ def _packed(weights: Vector, values: Vector, room: float) -> tuple[Mask, bool]:
     return packed, _pack(weights, values, room, MAX_PACKINGS, packed)
 
 
-@kernel
+@allocating_kernel
 def _pack(weights: Vector, values: Vector, room: float, limit: int, packed: Mask) -> bool:
     count = weights.size
     weight_before, value_before = np.zeros(count + 1), np.zeros(count + 1)

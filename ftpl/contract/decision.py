@@ -125,8 +125,7 @@ class Decision:
     def in_round(self, number: int) -> Self:
         """Return this decision as the one played in round `number`."""
         played = object.__new__(self.__class__)
-        played.__dict__ = self.__dict__.copy()
-        played.round = number
+        played.__dict__ = {**self.__dict__, "round": number}
         return played
 
     def __deepcopy__(self, memo: Any) -> Self:
@@ -156,10 +155,11 @@ class Decision:
         if not (self.sparse and other.sparse):
             x, y = self.x, other.x
             return x is y or x.tobytes() == y.tobytes()
-        mine, theirs = self.indices, other.indices
-        return mine.size == theirs.size and (
+        mine: Any = self._indices
+        theirs: Any = other._indices
+        return len(mine) == len(theirs) and (
             mine.tobytes() == theirs.tobytes()
-            or (mine.size > 1 and set(mine.tolist()) == set(theirs.tolist()))
+            or (len(mine) > 1 and set(mine.tolist()) == set(theirs.tolist()))
         )
 
     def __hash__(self) -> int:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ftpl.support.compiled import inline, lean_kernel
+from ftpl.support.compiled import inline, kernel
 from ftpl.support.inputs import Vector
 from ftpl.support.lanes import (
     WIDTH,
@@ -43,13 +43,13 @@ def track_lows(means: Number, lows: Singles, at: At) -> None:
     store(lesser(low + _RECOVERY * (means - low), means), lows, at)
 
 
-@lean_kernel
+@kernel
 def survey(
     costs: Vector,
     total: Vector,
     out: Vector,
     kept: Vector,
-    inverse_widths: Vector,
+    inverse_widths: NDArray[np.floating],
     inverse_floor: Singles,
 ) -> tuple[float, float, float, float, float, float]:
     """Write `total + costs` to `out` and the costs to `kept`, and measure them on the way.
@@ -65,7 +65,7 @@ def survey(
         value, size = load(total, at) + cost, abs(cost)
         store(value, out, at)
         store(cost, kept, at)
-        relative = size * load(inverse_widths, at)
+        relative = size * doubles(load(inverse_widths, at))
         lowest, norms, peaks = lesser(cost, lowest), norms + size, greater(size, peaks)
         relative_norms, relative_peaks = (
             relative_norms + relative,
@@ -80,7 +80,7 @@ def survey(
     )  # fmt: skip
 
 
-@lean_kernel
+@kernel
 def accumulate(
     before: Vector,
     discount: float,

@@ -7,7 +7,7 @@ import numpy as np
 from ftpl.contract.decision import Decision
 from ftpl.contract.noise import Noise, perturbed
 from ftpl.contract.sums import Sum
-from ftpl.support.compiled import brief_kernel
+from ftpl.support.compiled import allocating_kernel, brief_kernel
 from ftpl.support.inputs import Indices, Mask, Vector
 from ftpl.support.vectors import dot
 
@@ -127,7 +127,7 @@ def _dense_excess(
     return total
 
 
-@brief_kernel
+@allocating_kernel
 def _sparse_excess(
     ones: Indices,
     others: Indices,

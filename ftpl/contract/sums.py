@@ -38,10 +38,15 @@ class Sum(Record):
     weight: Size
     blank: bool
 
-    def __init__(self, dim: int, discount: float = 1.0, nominal: Vector | None = None) -> None:
-        """`nominal` costs are a first guess at the lows, which take many rounds to observe."""
+    def __init__(
+        self, dim: int | Vector, discount: float = 1.0, nominal: Vector | None = None
+    ) -> None:
+        """Start from `dim` zeros, or in an array that the caller fills.
+
+        `nominal` costs are a first guess at the lows, which take many rounds to observe.
+        """
         self._nominal = nominal
-        self.values = np.zeros(dim)
+        self.values = dim if isinstance(dim, np.ndarray) else np.zeros(dim)
         self.discount = discount
         self.weight = 0.0
         self.blank = True
@@ -54,8 +59,8 @@ class Sum(Record):
     @classmethod
     def of(cls, costs: Vector, weight: float = 1.0) -> Self:
         """Wrap `costs`, without a copy, as the base of a query."""
-        fixed = cls(0, 0.0)
-        fixed.values, fixed.weight, fixed.blank = costs, weight, not costs.any()
+        fixed = cls(costs, 0.0)
+        fixed.weight, fixed.blank = weight, not costs.any()
         return fixed
 
     def shifted(self, costs: Vector | float) -> "Sum":

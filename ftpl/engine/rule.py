@@ -40,8 +40,8 @@ class Rule(Record):
     takes_hints: ClassVar[bool] = False
     # Whether the rule can learn from a decision that it did not choose, under partial feedback.
     takes_others: ClassVar[bool] = True
-    # A promise that `queries` and `choose` change no state, which saves a copy of it.
-    chooses_purely: ClassVar[bool] = False
+    # A promise that `queries` and `choose` change no state unless there is a hint. It saves a copy.
+    chooses_purely = False
     # The type of `round.note`.
     Note: ClassVar[Any] = Any
     # Whether the bound needs costs that do not react to the play.

@@ -73,7 +73,7 @@ def ask(ledger: Ledger, memory: Any, i: int, given: Any) -> Begun:
     round = ledger.next_round(available, solver, news)
     if solver.away or ledger.away:
         (rule := rule.draft()).forget()
-    elif not rule.chooses_purely:
+    elif not rule.chooses_purely or (news is not None and news.occasion.hint is not None):
         rule = rule.draft()
     solver.calls = solver.inexact = 0
     return rule, round, rule.queries(round, memory)

@@ -13,7 +13,7 @@ import numpy as np
 from ftpl.forecast.frozen import BOUNDED, Doubles, Frozen, Singles
 from ftpl.forecast.rows import SPREAD
 from ftpl.forecast.track import SAMPLE, Track
-from ftpl.support.compiled import inline, lean_kernel, summing_kernel
+from ftpl.support.compiled import inline, kernel, summing_kernel
 from ftpl.support.inputs import Indices
 from ftpl.support.lanes import WIDTH, load, store
 from ftpl.support.records import Count, Shape, require
@@ -96,20 +96,20 @@ class Blend(Frozen):
         require(fits, "the moments do not fit the sources")
 
     def weigh(self, names: list[str], said: Said, costs: Track) -> tuple[Doubles, Singles]:
-        """Return the weights of `RECENT`, and what the other sources add to their blend."""
+        """Return the weights, those of the shape first, and what the sources that `said` add."""
         weights = self.weights
         if names != self.names:
             known = self._including(names)
             weights = np.ascontiguousarray(known.weights @ known._stand_ins(names))
         if not said.blocks and costs.sampled > SAMPLE:
-            return weights[_SHAPE], _NO_EXTRA
+            return weights, _NO_EXTRA
         extra, first = np.zeros(costs.rows.shape[1], np.float32), len(RECENT)
         for block in said.blocks:
             _combine(weights, first, block, extra)
             first += len(block)
         if costs.sampled <= SAMPLE:
             _level(weights, said.sampled, costs.rows, costs.spread, costs.sampled, extra)
-        return weights[_SHAPE], extra
+        return weights, extra
 
     def after(
         self, names: list[str], gathered: Doubles, said: Said, sample: Indices, costs: Track
@@ -176,7 +176,7 @@ def _limited(value: float) -> float:
     return max(-_LIMIT, min(_LIMIT, value))
 
 
-@lean_kernel
+@kernel
 def _combine(weights: Doubles, first: int, sources: Singles, out: Singles) -> None:
     """Add the blend of some `sources`, whose weights begin at `first`."""
     for start in range(0, out.size, WIDTH):

@@ -2,14 +2,12 @@
 
 from typing import Any
 
-import numpy as np
-
 from ftpl.contract.floor import ROUNDING
 from ftpl.contract.passes import least_ratios, track_lows
 from ftpl.contract.sums import Sum
 from ftpl.forecast.frozen import LARGEST, Doubles, Singles
 from ftpl.forecast.rows import FAST, LAST, MEDIUM, NEGATIVE, ODD, POSITIVE, means_at
-from ftpl.support.compiled import inline, lean_kernel
+from ftpl.support.compiled import inline, kernel
 from ftpl.support.inputs import MAX_COST
 from ftpl.support.lanes import WIDTH, At, doubles, fold, greater, lesser, load, singles, store
 
@@ -18,32 +16,32 @@ from ftpl.support.lanes import WIDTH, At, doubles, fold, greater, lesser, load, 
 _FALL = 0.5
 # Between these, single precision gives a ratio to the floor accurately.
 _LEAST_RATIO, _LARGEST_RATIO = 1e-6, 1e6
-_NOT_FOUND = np.full(2, -1.0)
 
 
 class Order:
     """A forecast to be written: the blend of a track's rows, kept between them, plus any `extra`.
 
-    It has only the `signs` that are allowed. The kernels take `terms`.
+    The blend's are the first row of `weights`, and the forecast has only the `signs` that are
+    allowed. The kernels take `terms`.
     """
 
-    __slots__ = ("_forecast", "_found", "terms")
+    __slots__ = ("_forecast", "terms", "written")
 
     def __init__(
         self, forecast: Sum, weights: Doubles, extra: Singles, slack: float, signs: int, unit: float
     ) -> None:
-        # The kernel leaves here the forecast's largest size, and its ratio to the floor.
-        self._forecast, self._found = forecast, _NOT_FOUND.copy()
         floor, lows, out = forecast.inverse_floor(), forecast.lows, forecast.values
-        self.terms = weights, extra, slack, signs, unit, floor, lows, out, self._found
+        self.terms = weights, extra, slack, signs, unit, floor, lows, out
+        self._forecast = forecast
+        self.written: Sum | None = None
 
-    def result(self) -> Sum | None:
-        """Return the forecast, or None if no kernel has written it."""
-        forecast, (peak, ratio) = self._forecast, self._found.tolist()
-        forecast.blank, forecast.ratio = not peak, ratio / ROUNDING
-        if peak >= 0 and forecast.wants_floor:
+    def done(self, blank: bool, ratio: float) -> Sum:
+        """Return the forecast, given what the kernel that wrote it has found."""
+        self.written = forecast = self._forecast
+        forecast.blank, forecast.ratio = blank, ratio / ROUNDING
+        if forecast.wants_floor:
             forecast.renew_floor()
-        return forecast if peak >= 0 else None
+        return forecast
 
 
 @inline
@@ -52,7 +50,7 @@ def begin(terms: Any) -> tuple[Any, Any]:
     weights, _, slack, signs, unit = terms[:5]
     limit = min(LARGEST, 0.999999 * MAX_COST / unit)
     shared = (
-        weights[LAST], weights[FAST], weights[MEDIUM], ODD * slack,
+        weights[0, LAST], weights[0, FAST], weights[0, MEDIUM], ODD * slack,
         -limit if signs & NEGATIVE else 0.0, limit if signs & POSITIVE else 0.0,
     )  # fmt: skip
     return shared, (singles(0.0), singles(_LARGEST_RATIO))
@@ -61,7 +59,7 @@ def begin(terms: Any) -> tuple[Any, Any]:
 @inline
 def write(terms: Any, shared: Any, means: Any, at: At, measures: Any) -> Any:
     """Write some lanes of the forecast from the four `means`, and return the measures with them."""
-    _, extra, _, _, unit, inverse_floor, lows, out, _ = terms
+    _, extra, _, _, unit, inverse_floor, lows, out = terms
     of_last, of_fast, of_medium, reach, least, most = shared
     last, fast, medium, slow = means
     peaks, ratios = measures
@@ -79,18 +77,18 @@ def write(terms: Any, shared: Any, means: Any, at: At, measures: Any) -> Any:
 
 
 @inline
-def finish(terms: Any, measures: Any) -> None:
-    """Report the measures of the whole forecast."""
-    unit, found, ratio = terms[4], terms[8], fold(measures[1])[1]
-    found[0] = fold(measures[0])[2]
-    found[1] = ratio if ratio > _LEAST_RATIO and 1e-30 < unit < 1e30 else 0.0
+def finish(terms: Any, measures: Any) -> tuple[bool, float]:
+    """Return whether the whole forecast is zero, and its ratio to the floor."""
+    unit, ratio = terms[4], fold(measures[1])[1]
+    accurate = ratio > _LEAST_RATIO and 1e-30 < unit < 1e30
+    return fold(measures[0])[2] == 0.0, ratio if accurate else 0.0
 
 
-@lean_kernel
-def emit(rows: Singles, terms: Any) -> None:
-    """Carry out an order."""
+@kernel
+def emit(rows: Singles, terms: Any) -> tuple[bool, float]:
+    """Carry out an order, and return what `finish` does."""
     shared, measures = begin(terms)
     for start in range(0, rows.shape[1], WIDTH):
         at = start, rows.shape[1]
         measures = write(terms, shared, means_at(rows, at), at, measures)
-    finish(terms, measures)
+    return finish(terms, measures)

@@ -22,7 +22,7 @@ class Frozen(Record):
     def but(self, **fields: Any) -> Self:
         """Return a copy with other values for `fields`. It shares all the rest."""
         twin = object.__new__(type(self))
-        twin.__dict__ = self.__dict__ | fields
+        twin.__dict__ = {**self.__dict__, **fields}
         return twin
 
     def draft(self) -> Self:

@@ -1,7 +1,7 @@
 """The cost model: a blend of sources, learned online. It is a heuristic, and has no guarantee."""
 
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -89,8 +89,7 @@ class CostModel(Frozen):
             forecast.follow(self._shown, np.zeros(self.dim) if self.start is None else self.start)
         elif (reading := self._reading(occasion, costs)) is not SILENCE or forecast is None:
             order = self._order(reading, costs)
-            emit(costs.rows, order.terms)
-            forecast = cast(Sum, order.result())
+            forecast = order.done(*emit(costs.rows, order.terms))
         self._shown = forecast
         return forecast
 
@@ -196,7 +195,7 @@ class CostModel(Frozen):
         if quiet and not _is_picked(before.rounds + 1):
             order = self._order(SILENCE, before)
         track = before.after(values, unseen, age, order)
-        return track, order.result() if order and track.signs == before.signs else None
+        return track, order.written if order and track.signs == before.signs else None
 
     def _taught(
         self, occasion: Occasion, values: Vector, before: Track, track: Track, age: int
@@ -223,8 +222,7 @@ class CostModel(Frozen):
         signs = POSITIVE if self.nonnegative else costs.signs
         # On a large graph, one edge that is forecast to be nearly free slows down every search.
         slack = 0.0 if signs == POSITIVE and costs.sampled > SAMPLE else costs.spread
-        forecast = Sum(0, 0.0, self._nominal)
-        forecast.values = np.empty(self.dim)
+        forecast = Sum(np.empty(self.dim), 0.0, self._nominal)
         forecast.inherit(self._shown)
         return Order(forecast, weights, extra, slack, signs, costs.unit)
 
@@ -239,4 +237,4 @@ class CostModel(Frozen):
 
 def _is_picked(rounds: int) -> bool:
     """Pick all of the first 64 rounds, and in time a quarter, in a pattern that has no period."""
-    return bool(rounds * (5**0.5 - 1) / 2 % 1 < 64 / min(rounds, 256))
+    return bool(rounds * (5**0.5 - 1) / 2 % 1 < (64 / rounds if rounds < 256 else 0.25))

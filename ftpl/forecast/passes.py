@@ -19,7 +19,7 @@ from ftpl.forecast.rows import (
     base_of,
     means_at,
 )
-from ftpl.support.compiled import brief_kernel, inline, lean_kernel
+from ftpl.support.compiled import brief_kernel, inline, kernel
 from ftpl.support.inputs import Indices, Vector
 from ftpl.support.lanes import (
     WIDTH,
@@ -89,7 +89,7 @@ def mean_exponent(values: Vector, sample: Indices, relative_to: int) -> float:
     return (total - count * relative_to) / count if count else NO_EXPONENT
 
 
-@lean_kernel
+@kernel
 def advance(
     rows: Singles,
     values: Vector,
@@ -98,13 +98,15 @@ def advance(
     age: int,
     spread: float,
     size: float,
+    sample: Indices,
     out: Singles,
     terms: Any,
-) -> int:
-    """Write the rows with round number `rounds`, which is `age` rounds late. Return its signs.
+) -> tuple[int, float, tuple[bool, float]]:
+    """Write the rows with round number `rounds`, which is `age` rounds late.
 
     A spike enters the means cut short, unless the last value was as far out. No value may be NaN.
-    Given the `terms` of an `Order`, it writes the next forecast too, from the new rows.
+    Given the `terms` of an `Order`, it writes the next forecast too, from the new rows. It returns
+    the round's signs, the typical spread of the `sample`, and what it found of any forecast.
     """
     to_fast, to_medium = _gain(FAST, rounds, age), _gain(MEDIUM, rounds, age)
     to_slow, to_spread = _gain(SLOW, rounds, age), _gain(SPREAD, max(rounds - 1, 1), age)
@@ -135,9 +137,11 @@ def advance(
         lowest, highest = lesser(value, lowest), greater(value, highest)
         if terms is not None:
             measures = write(terms, shared, (value, fast, medium, slow), at, measures)
+    signs = NEGATIVE * (fold(lowest)[1] < 0.0) + POSITIVE * (fold(highest)[2] > 0.0)
+    found = False, 0.0
     if terms is not None:
-        finish(terms, measures)
-    return NEGATIVE * (fold(lowest)[1] < 0.0) + POSITIVE * (fold(highest)[2] > 0.0)
+        found = finish(terms, measures)
+    return signs, typical_spread(out, sample, size), found
 
 
 @brief_kernel
@@ -153,7 +157,7 @@ def typical_spread(rows: Singles, sample: Indices, size: float) -> float:
     return total / sample.size + 1e-6 * size
 
 
-@lean_kernel
+@kernel
 def deviations(rows: Singles, values: Vector, inverse_unit: float, out: Singles) -> None:
     """Write each value less its base."""
     for start in range(0, values.size, WIDTH):
@@ -162,7 +166,7 @@ def deviations(rows: Singles, values: Vector, inverse_unit: float, out: Singles)
         store(value - 0.5 * (load(rows, at, MEDIUM) + load(rows, at, SLOW)), out, at)
 
 
-@lean_kernel
+@kernel
 def move_season(
     mean: Singles, gain: float, seen: Singles, rows: Singles, spread: float, size: float,
     out: Singles,

@@ -7,7 +7,7 @@ import numpy as np
 from ftpl.forecast.frozen import BOUNDED, Doubles, Frozen, Saved, Singles, widened
 from ftpl.forecast.rows import scales_at
 from ftpl.forecast.track import Track
-from ftpl.support.compiled import kernel, lean_kernel, summing_kernel
+from ftpl.support.compiled import kernel, summing_kernel
 from ftpl.support.lanes import WIDTH, clipped, doubles, fold, load, singles, store, where
 from ftpl.support.records import Count, Shape, require
 
@@ -117,7 +117,7 @@ def _flat(slopes: Singles) -> Singles:
     return slopes.reshape(-1, slopes.shape[2])
 
 
-@lean_kernel
+@kernel
 def _forecast(slopes: Singles, inputs: Doubles, rows: Singles, spread: float, out: Singles) -> None:
     count, dim = inputs.size, out.shape[1]
     for start in range(0, dim, WIDTH):
@@ -129,7 +129,7 @@ def _forecast(slopes: Singles, inputs: Doubles, rows: Singles, spread: float, ou
             store(total * scales_at(rows, spread, at), out, at, r)
 
 
-@lean_kernel
+@kernel
 def _miss(
     said: Singles, old_rows: Singles, old_spread: float, seen: Singles, rows: Singles,
     spread: float, out: Singles,

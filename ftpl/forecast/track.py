@@ -26,7 +26,7 @@ _LARGE_RUN, _SMALL_RUN = 3, 50
 _DRIFT = 36
 # A coordinate that joined late learns faster than the others until it has been seen this often.
 _MATURE = 100
-_NO_VALUES = np.empty(0)
+_NO_VALUES, _SINGLE = np.empty(0), np.dtype(np.float32)
 
 
 @lru_cache(maxsize=16)
@@ -152,15 +152,23 @@ class Track(Frozen):
             if abs(magnitude) > _DRIFT:
                 return self._restarted(values)
         exponent = _exponent_of(values) if self.exponent is None else self.exponent
-        rows, size, inverse = np.empty_like(self.rows), 2.0**magnitude, 2.0 ** -(exponent or 0)
-        whole = values if unseen is None else np.where(unseen, 0.0, values)
-        final = unseen is None and not (age or self.young.size) and exponent == self.exponent
-        terms = order.terms if order is not None and final else None
-        signs = passes.advance(
-            self.rows, whole, inverse, self.rounds + 1, age, self.spread, size, rows, terms
+        rows, size, inverse = (
+            np.empty(self.rows.shape, _SINGLE),
+            2.0**magnitude,
+            2.0 ** -(exponent or 0),
         )
+        whole = values if unseen is None else np.where(unseen, 0.0, values)
+        if unseen is not None or age or self.young.size or exponent != self.exponent:
+            order = None
+        sample, terms = sample_of(values.size), order and order.terms
+        signs, spread, found = passes.advance(
+            self.rows, whole, inverse, self.rounds + 1, age, self.spread, size, sample, rows, terms
+        )
+        if order is not None:
+            order.done(*found)
         if unseen is not None:
             np.copyto(rows, self.rows, where=unseen)
+            spread = passes.typical_spread(rows, sample, size)
         if age:
             rows[LAST] = self.rows[LAST]
         track = self.but(
@@ -168,7 +176,7 @@ class Track(Frozen):
             rounds=self.rounds + 1,
             exponent=exponent,
             magnitude=magnitude,
-            spread=passes.typical_spread(rows, sample_of(values.size), size),
+            spread=spread,
             wild=wild,
             signs=self.signs | signs,
             sampled=values.size,

@@ -125,7 +125,7 @@ class Memory(Record):
         total, last = new.total, new.last
         total.inherit(before)
         # Where there are no widths yet, any array will do: its result goes unused.
-        inverse_widths = before.values if widths is None else widths.inverse
+        inverse_widths = before.values if widths is None else widths.brief_inverse
         below, new.norm, peak, new.relative_norm, new.relative_peak, total.ratio = survey(
             costs, before.values, total.values, last.values, inverse_widths, total.inverse_floor()
         )

@@ -31,7 +31,7 @@ class PartialMemory(Record):
     def after(self, seen: Indices, values: Vector) -> Self:
         """Return the memory with one more round of valid costs."""
         new = object.__new__(type(self))
-        new.__dict__ = self.__dict__.copy()
+        new.__dict__ = {**self.__dict__}
         new.rounds, new.seen, new.values = self.rounds + 1, seen, values
         return new
 

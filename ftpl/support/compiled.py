@@ -47,26 +47,27 @@ def _compile(function: F, **options: Any) -> F:
 
 
 def kernel(function: F) -> F:
-    """Compile `function` on its first call, with strict floating-point arithmetic."""
-    return _compile(function)
+    """Compile `function` on its first call, with strict floating-point arithmetic.
 
-
-def brief_kernel(function: F) -> F:
-    """Like `kernel`, but keeping the GIL: taking it back would cost more than the work."""
-    return _compile(function, nogil=False)
-
-
-def lean_kernel(function: F) -> F:
-    """Like `kernel`, for one that allocates nothing. It counts no references to its arrays.
-
-    Such counts are atomic, and a loop that hands an array to a helper would wait on them.
+    It cannot make arrays. In return it counts no references to those that it is given, which
+    would slow down each call, and any loop that hands one to a helper.
     """
     return _compile(function, _nrt=False)
 
 
+def brief_kernel(function: F) -> F:
+    """Like `kernel`, but keeping the GIL: taking it back would cost more than the work."""
+    return _compile(function, _nrt=False, nogil=False)
+
+
+def allocating_kernel(function: F) -> F:
+    """Like `kernel`, for one that makes arrays or copies slices."""
+    return _compile(function, _nrt=True)
+
+
 def summing_kernel(function: F) -> F:
-    """Like `kernel`, but sums may be reordered so that they vectorise."""
-    return _compile(function, fastmath={"reassoc"})
+    """Like `allocating_kernel`, but sums may be reordered so that they vectorise."""
+    return _compile(function, _nrt=True, fastmath={"reassoc"})
 
 
 def inline(function: F) -> F:

@@ -80,7 +80,7 @@ class Record:
         """Return a copy whose fields can be changed, even in place, without touching these."""
         cls: type = type(self)
         twin: Self = _NEW(cls)
-        twin.__dict__ = held = self.__dict__.copy()  # type: ignore[misc]
+        twin.__dict__ = held = {**self.__dict__}  # type: ignore[misc]  # Quicker than a copy.
         for name in _CHANGEABLE[cls]:
             value = held[name] if name in held else getattr(self, name, None)
             held[name] = _COPIERS[type(value)](value)

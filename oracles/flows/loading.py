@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ftpl.support.compiled import kernel
+from ftpl.support.compiled import allocating_kernel
 from ftpl.support.inputs import Indices, Mask, Vector
 from oracles.graph import Graph
 from oracles.paths.heap import explore
@@ -31,7 +31,7 @@ def load_origin(
     )  # fmt: skip
 
 
-@kernel
+@allocating_kernel
 def _search_and_load(
     starts: Numbers,
     ends: Numbers,
@@ -66,7 +66,7 @@ def _search_and_load(
     return missed
 
 
-@kernel
+@allocating_kernel
 def _load(
     back_starts: Numbers,
     back_ends: Numbers,

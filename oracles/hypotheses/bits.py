@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from ftpl.support.compiled import kernel
+from ftpl.support.compiled import allocating_kernel
 from ftpl.support.errors import InputError
 from ftpl.support.inputs import Mask, Vector, as_floats
 
@@ -96,7 +96,7 @@ class BitTable:
         return totals
 
 
-@kernel
+@allocating_kernel
 def _add_totals(blocks: Bytes, costs: Vector, totals: Vector) -> None:
     # The sums of all subsets of a block's eight costs, so that a byte takes one addition.
     subsets = np.zeros(256)

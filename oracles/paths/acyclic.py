@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ftpl.contract.decision import Decision
-from ftpl.support.compiled import kernel
+from ftpl.support.compiled import allocating_kernel
 from ftpl.support.errors import InputError
 from ftpl.support.inputs import Indices, Mask, Vector
 from oracles.catalogue import Selection
@@ -85,7 +85,7 @@ def _in_order(graph: Graph) -> Indices:
     return np.argsort(place[graph.tail_numbers], kind="stable")
 
 
-@kernel
+@allocating_kernel
 def _cheapest(
     edges: Indices,
     tails: Indices,

@@ -10,7 +10,7 @@ from typing import Any, cast
 import numpy as np
 from numba import carray, from_dtype, types
 
-from ftpl.support.compiled import brief_kernel, kernel
+from ftpl.support.compiled import allocating_kernel, brief_kernel
 from ftpl.support.hardware import pointer
 from ftpl.support.inputs import Indices
 from oracles.paths.search import find_route, warm
@@ -71,7 +71,7 @@ def _note(table: Any, number: int, search: tuple[Any, ...]) -> None:
     row.earlier[0], row.earlier[1] = earlier.ctypes.data, earlier.size
 
 
-@kernel
+@allocating_kernel
 def _run(arcs: tuple[Any, ...], table: Any, routes: Indices, workspace: tuple[Any, ...]) -> int:
     """Search until the next route might not fit in `routes`, and return how many are done."""
     distances, scratch, links = workspace

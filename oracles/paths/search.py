@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from ftpl.contract.noise import perturbed
-from ftpl.support.compiled import inline, kernel
+from ftpl.support.compiled import allocating_kernel, inline, kernel
 from ftpl.support.hardware import CACHE_LINE
 from ftpl.support.inputs import Indices, Mask, Vector
 from oracles.paths.buckets import sweep
@@ -152,7 +152,7 @@ def find_route(
     return -1 if same else length, count
 
 
-@kernel
+@allocating_kernel
 def measure_guide(
     back_starts: Numbers,
     back_ends: Numbers,

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from ftpl.support.compiled import kernel
+from ftpl.support.compiled import allocating_kernel
 from ftpl.support.inputs import Indices, Vector
 
 # Up to this many stops, dynamic programming is quicker than CP-SAT, and needs at most 8 MB.
@@ -27,7 +27,7 @@ def best_order(legs: Vector, time_limit: float | None) -> tuple[Indices | None, 
     return order if total < math.inf else None, True
 
 
-@kernel
+@allocating_kernel
 def _held_karp(legs: Vector, order: Indices) -> float:
     """Fill `order` and return its cost. Of orders that tie, it takes the earlier stop first."""
     stops = order.size

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ftpl.contract.decision import Decision
-from ftpl.support.compiled import inline, kernel
+from ftpl.support.compiled import allocating_kernel, inline, kernel
 from ftpl.support.inputs import Indices, Vector
 from ftpl.support.vectors import dot
 
@@ -149,7 +149,7 @@ def _add(starts: Indices, indices: Indices, values: Vector, j: int, w: float, to
         to[indices[entry]] += w * values[entry]
 
 
-@kernel
+@allocating_kernel
 def _rebalance(
     starts: Indices,
     indices: Indices,

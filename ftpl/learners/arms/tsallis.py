@@ -61,8 +61,9 @@ def _weigh(p: Vector, estimates: Vector, t: int) -> None:
     Newton's method finds y. As sum(p)^(-1/2) is concave in y and nearly straight, the steps rise
     from y = 1 to the root without passing it, and only a few are needed.
     """
-    x = (estimates - extent(estimates)[0]) / math.sqrt(t)
-    y, step = 1.0, math.inf
+    x, least, y, step = p, extent(estimates)[0], 1.0, math.inf
+    for i in range(x.size):
+        x[i] = (estimates[i] - least) / math.sqrt(t)
     while step > 1e-12 * y:
         squares = cubes = 0.0
         for i in range(x.size):
@@ -71,5 +72,8 @@ def _weigh(p: Vector, estimates: Vector, t: int) -> None:
             cubes += inverse * inverse * inverse
         step = (math.sqrt(squares) - 1.0) * squares / cubes
         y += step
-    p[:] = 1.0 / (x + y) ** 2
-    p /= mass(p)
+    for i in range(p.size):
+        p[i] = 1.0 / (x[i] + y) ** 2
+    total = mass(p)
+    for i in range(p.size):
+        p[i] /= total

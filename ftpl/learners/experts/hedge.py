@@ -12,7 +12,7 @@ from ftpl.learners.experts.softmax import extent, fall_behind, soften, softmax
 from ftpl.learners.experts.tuning import rate_or_horizon
 from ftpl.memory.full import Memory
 from ftpl.memory.totals import tally
-from ftpl.support.compiled import brief_kernel, inline, kernel
+from ftpl.support.compiled import allocating_kernel, brief_kernel, inline
 from ftpl.support.inputs import Indices, Mask, Seed, Vector, as_floats, whole_number
 from ftpl.support.records import Size, Sizes, require
 
@@ -137,7 +137,7 @@ def _step(
     return root, gaps
 
 
-@kernel
+@allocating_kernel
 def _run(
     p: Vector,
     behind: Vector,

@@ -100,4 +100,7 @@ def softmax(totals: Vector, temperature: float) -> Vector:
 
 @brief_kernel
 def _soften_totals(p: Vector, totals: Vector, temperature: float) -> None:
-    soften(p, totals - extent(totals)[0], temperature)
+    least = extent(totals)[0]
+    for i in range(p.size):
+        p[i] = totals[i] - least
+    soften(p, p, temperature)

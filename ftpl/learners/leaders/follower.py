@@ -11,17 +11,12 @@ from ftpl.support.records import Term
 
 
 class Follower(Rule):
-    """x = M(forecast). It has no advice in a round whose forecast is missing or all zero."""
+    """x = M(forecast). It is not asked in a round whose forecast is missing or all zero."""
 
     chooses_purely = True
 
     def __init__(self, forecast: str) -> None:
         self._forecast = forecast
-
-    def has_advice(self, round: Round) -> bool:
-        """Return whether there is a forecast to follow."""
-        costs = round.forecasts.get(self._forecast)
-        return costs is not None and not costs.blank
 
     def queries(self, round: Round, memory: Any) -> list[Query]:
         return [round.query(round.forecasts[self._forecast])]

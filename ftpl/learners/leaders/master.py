@@ -66,15 +66,17 @@ class Master(Rule):
         self.trust = Trust([name for name in advisers if name != HINT], sticky=False)
         self._followers = {name for name, rule in advisers.items() if isinstance(rule, Follower)}
         self._always = advisers.keys() - self._followers - {GUARANTOR}
+        self.chooses_purely = all(rule.chooses_purely for rule in advisers.values())
 
     def queries(self, round: Round, memory: Memory) -> list[Query]:
         awake, key = self._awake(round), split(round.key, OWN_DRAWS)
         drawn, chance = self.trust.draw(key, awake), self._chance(round, memory)
         reviewed = uniform(key, 0) < chance
-        asked = (
-            awake if reviewed else [name for name in awake if name == drawn or name in self._always]
-        )
-        return self._ask(round, memory, asked, drawn, Hearing({}, chance, reviewed))
+        if not reviewed:
+            awake = (
+                [n for n in awake if n == drawn or n in self._always] if self._always else [drawn]
+            )
+        return self._ask(round, memory, awake, drawn, Hearing({}, chance, reviewed))
 
     def choose(self, round: Round, memory: Memory, answers: list[Decision]) -> Decision:
         asked, drawn, hearing = round.note
@@ -89,23 +91,26 @@ class Master(Rule):
         return decision
 
     def review(self, round: Round, memory: Memory) -> Sequence[Query]:
-        learning = self._learning(round)
-        self._asked = [
-            (name, own, self.advisers[name].review(own, memory)) for name, own in learning
-        ]
-        return [query for _, _, queries in self._asked for query in queries]
+        self._asked: list[tuple[str, Round, int]] = []
+        queries: list[Query] = []
+        for name, own in self._learning(round) if round.note.reviewed or self._always else ():
+            self._asked.append((name, own, len(more := self.advisers[name].review(own, memory))))
+            queries += more
+        return queries
 
     def update(self, round: Round, memory: Memory, answers: list[Decision]) -> None:
-        (advice, chance, reviewed), guarantor = round.note, self.advisers[GUARANTOR]
-        for name, own, queries in self._asked:
-            self.advisers[name].update(own, memory, answers[: len(queries)])
-            answers = answers[len(queries) :]
-        if all(name != GUARANTOR for name, _, _ in self._asked):
-            guarantor.miss(round.of_adviser(GUARANTOR, chance), memory)
-        if reviewed:  # An adviser who joined since is charged for what was played.
-            said = [advice.get(name) or Advice(round.decision) for name in self.trust.names]
-            losses = [paid(each.decision, memory.costs) + each.charge for each in said]
-            self.trust.weigh(np.array(losses) / chance)
+        (advice, chance, reviewed), measured = round.note, False
+        for name, own, count in self._asked:
+            self.advisers[name].update(own, memory, answers[:count])
+            answers, measured = answers[count:], measured or name == GUARANTOR
+        if not measured:
+            self.advisers[GUARANTOR].miss(round.of_adviser(GUARANTOR, chance), memory)
+        if reviewed:
+            losses = np.empty(len(self.trust.names))
+            for i, name in enumerate(self.trust.names):  # One who joined since pays for the play.
+                said = advice.get(name) or Advice(round.decision)
+                losses[i] = (paid(said.decision, memory.costs) + said.charge) / chance
+            self.trust.weigh(losses)
         self.trust.count(self._geometry.spread(memory), chance)
         self._asked = []
 
@@ -158,25 +163,28 @@ class Master(Rule):
 
     def _awake(self, round: Round) -> list[str]:
         """Return the advisers that have something to say. The first hint brings in its own."""
-        if HINT in round.forecasts and HINT not in self.trust.names:
+        forecasts, awake = round.forecasts, []
+        if HINT in forecasts and HINT not in self.trust.names:
             self.trust.restart(HINT)
-        advisers: Any = self.advisers
-        return [
-            n for n in self.trust.names if n not in self._followers or advisers[n].has_advice(round)
-        ]
+        for name in self.trust.names:
+            if name not in self._followers or (name in forecasts and not forecasts[name].blank):
+                awake.append(name)
+        return awake
 
     def _chance(self, round: Round, memory: Memory) -> float:
         """Return the probability of a review. It must not depend on the round's draws."""
         guarantor: Any = self.advisers[GUARANTOR]
         if HINT in round.forecasts or not guarantor.epoch.has(memory.widths):
             return 1.0
-        return max(_SELDOM, min(1.0, _EAGER / (self.trust.age + 1)))
+        eager = _EAGER / (self.trust.age + 1)
+        return _SELDOM if eager < _SELDOM else min(1.0, eager)
 
     def _ask(
         self, round: Round, memory: Memory, names: Sequence[str], drawn: str, hearing: Hearing
     ) -> list[Query]:
         """Return the queries of these advisers, and leave on the round what `choose` needs."""
-        asked, queries = {}, list[Query]()
+        asked = {}
+        queries: list[Query] = []
         for name in names:
             own = round.of_adviser(name)
             more = self.advisers[name].queries(own, memory)

@@ -86,7 +86,7 @@ class PacedMaster(Master):
     ) -> None:
         super().__init__(advisers, parts)
         self.trust, self.advice = Trust(self.trust.names, sticky=charge > 0), {}
-        self._charge, self._max_calls = charge, max_calls
+        self._charge, self._max_calls, self.chooses_purely = charge, max_calls, False
 
     def queries(self, round: Round, memory: Memory) -> list[Query]:
         guarantor: Any = self.advisers[GUARANTOR]

@@ -52,14 +52,14 @@ class Trust(Frozen):
         If sticky, it keeps the last one with probability min(1, p_new / p_old), and otherwise
         moves to one whose probability rose. That gives the same p with the fewest changes.
         """
-        p, before = self.hedge.p, self.chosen_under
+        p, before, chosen = self.hedge.p, self.chosen_under, self.chosen
         if before is None:
-            self.chosen = sample(p, key)
-        elif uniform(key, -2) * before[self.chosen] > p[self.chosen] and (p > before).any():
-            self.chosen = sample(np.maximum(p - before, 0.0), key)
+            chosen = sample(p, key)
+        elif uniform(key, -2) * before[chosen] > p[chosen] and (p > before).any():
+            chosen = sample(np.maximum(p - before, 0.0), key)
         if self._sticky:
-            self.chosen_under = p.copy()
-        drawn = self.names[self.chosen]
+            self.chosen, self.chosen_under = chosen, p.copy()
+        drawn = self.names[chosen]
         return drawn if drawn in awake else self.best(awake)
 
     def best(self, among: Collection[str]) -> str:
@@ -75,7 +75,8 @@ class Trust(Frozen):
     def count(self, spread: float, chance: float) -> None:
         """End a round that had this `chance` to be weighed, and losses of at most this range."""
         self.squares += spread * spread / chance
-        self.widest = max(self.widest, spread / chance)
+        if spread / chance > self.widest:
+            self.widest = spread / chance
         self.rounds, self.age = self.rounds + 1, self.age + 1
         if not self.rounds & (self.rounds - 1):
             self.restart()

@@ -275,7 +275,7 @@ def test_a_forecast_written_ahead_is_the_one_that_a_loaded_model_writes(scale, m
     costs[170:, 3] *= -1
     costs[230:] *= 1e20
     model, passes = CostModel(SAMPLE + 9), []
-    monkeypatch.setattr("ftpl.forecast.model.emit", lambda *given: passes.append(emit(*given)))
+    monkeypatch.setattr("ftpl.forecast.model.emit", lambda *given: passes.append(1) or emit(*given))
     for t, row in enumerate(costs):
         occasion = model.occasion(t - 5 * (t % 19 == 18), MONDAY if t % 101 == 100 else None)
         found = model.predict(occasion).values
