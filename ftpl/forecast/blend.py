@@ -15,7 +15,7 @@ from ftpl.forecast.rows import SPREAD
 from ftpl.forecast.track import SAMPLE, Track
 from ftpl.support.compiled import inline, kernel, summing_kernel
 from ftpl.support.inputs import Indices
-from ftpl.support.lanes import WIDTH, load, store
+from ftpl.support.lanes import WIDTH, load, singles, store
 from ftpl.support.records import Count, Shape, require
 
 RECENT = ("last round", "discount 0.5", "discount 0.9")
@@ -103,7 +103,8 @@ class Blend(Frozen):
             weights = np.ascontiguousarray(known.weights @ known._stand_ins(names))
         if not said.blocks and costs.sampled > SAMPLE:
             return weights, _NO_EXTRA
-        extra, first = np.zeros(costs.rows.shape[1], np.float32), len(RECENT)
+        new = np.empty if said.blocks else np.zeros
+        extra, first = new(costs.rows.shape[1], np.float32), len(RECENT)
         for block in said.blocks:
             _combine(weights, first, block, extra)
             first += len(block)
@@ -178,10 +179,10 @@ def _limited(value: float) -> float:
 
 @kernel
 def _combine(weights: Doubles, first: int, sources: Singles, out: Singles) -> None:
-    """Add the blend of some `sources`, whose weights begin at `first`."""
+    """Add the blend of some `sources`, whose weights begin at `first`, to that of those before."""
     for start in range(0, out.size, WIDTH):
         at = start, out.size
-        total = load(out, at)
+        total = load(out, at) if first > 3 else singles(0.0)
         for k in range(len(sources)):
             total += weights[_SHAPE, first + k] * load(sources, at, k)
         store(total, out, at)

@@ -1,6 +1,6 @@
 """Ridge regressions of every coordinate's cost on one shared vector of inputs."""
 
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
@@ -103,10 +103,9 @@ class Fit(NamedTuple):
         """Return the regressions with the deviations `seen`, which `costs` has already taken in."""
         ridge, inputs, before, said = self
         inverses, slopes = np.empty_like(ridge.inverses), np.empty_like(ridge.slopes)
-        errors = np.empty_like(said)
-        _miss(said, before.rows, before.spread, seen, costs.rows, costs.spread, errors)
         _learn(
-            ridge.inverses, _flat(ridge.slopes), inputs, errors, ridge.rounds % inputs.size,
+            ridge.inverses, _flat(ridge.slopes), inputs, ridge.rounds % inputs.size,
+            (said, before.rows, before.spread, seen, costs.rows, costs.spread),
             inverses, _flat(slopes),
         )  # fmt: skip
         return ridge.but(inverses=inverses, slopes=slopes, rounds=ridge.rounds + 1)
@@ -131,34 +130,39 @@ def _forecast(slopes: Singles, inputs: Doubles, rows: Singles, spread: float, ou
 
 @kernel
 def _miss(
-    said: Singles, old_rows: Singles, old_spread: float, seen: Singles, rows: Singles,
-    spread: float, out: Singles,
-) -> None:  # fmt: skip
-    """Write each regression's errors in scales: cut short, and zero where nothing was seen."""
-    dim = seen.size
-    for r in range(len(PENALTIES)):
-        totals = gaps = doubles(0.0)
-        for start in range(0, dim, WIDTH):
-            at = start, dim
-            error = load(seen, at) / scales_at(rows, spread, at)
-            error -= load(said, at, r) / scales_at(old_rows, old_spread, at)
+    out: Singles, totals: Doubles, said: Singles, old_rows: Singles, old_spread: float,
+    seen: Singles, rows: Singles, spread: float,
+) -> float:  # fmt: skip
+    """Write each regression's errors in scales, NaN where nothing was seen. Count the others.
+
+    Each regression's errors, cut short, are added to its lanes of `totals`.
+    """
+    dim, every, gaps = seen.size, (0, WIDTH), doubles(0.0)
+    for start in range(0, dim, WIDTH):
+        at = start, dim
+        target = load(seen, at) / scales_at(rows, spread, at)
+        scales = scales_at(old_rows, old_spread, at)
+        gaps = where(target == target, gaps, gaps + 1.0)
+        for r in range(len(PENALTIES)):
+            error = target - load(said, at, r) / scales
             store(error, out, at, r)
-            totals += doubles(where(error == error, clipped(error, -_LIMIT, _LIMIT), 0.0))
-            gaps = where(error == error, gaps, gaps + 1.0)
-        level = fold(totals)[0] / (dim - fold(gaps)[0] + 1e-9)
-        for start in range(0, dim, WIDTH):
-            at = start, dim
-            error = clipped(load(out, at, r), level - _SHAPE_LIMIT, level + _SHAPE_LIMIT)
-            store(where(error == error, error, 0.0), out, at, r)
+            error = where(error == error, clipped(error, -_LIMIT, _LIMIT), 0.0)
+            store(load(totals, every, r) + doubles(error), totals, every, r)
+    return dim - fold(gaps)[0]
 
 
 @summing_kernel
 def _learn(
-    inverses: Doubles, slopes: Singles, inputs: Doubles, errors: Singles, turn: int,
+    inverses: Doubles, slopes: Singles, inputs: Doubles, turn: int, outcome: Any,
     new_inverses: Doubles, new_slopes: Singles,
 ) -> None:  # fmt: skip
-    """Make two updates of rank one in one pass: the round's, and the penalty on input `turn`."""
-    count, dim = inputs.size, errors.shape[1]
+    """Make two updates of rank one in one pass: the round's, and the penalty on input `turn`.
+
+    `outcome` is what `_miss` reads.
+    """
+    count, dim = inputs.size, slopes.shape[1]
+    errors, totals = np.empty((len(PENALTIES), dim), np.float32), np.zeros((len(PENALTIES), WIDTH))
+    seen = _miss(errors, totals, *outcome)
     first, second = np.empty(count), np.empty(count)
     for r in range(len(PENALTIES)):
         doubt = _DISCOUNT
@@ -174,9 +178,11 @@ def _learn(
         _shrink(inverses[r], first, doubt, second, restored, new_inverses[r])
         for j in range(count):
             first[j], second[j] = first[j] / doubt, second[j] / restored
+        level, top = totals[r].sum() / (seen + 1e-9), r * count
         for start in range(0, dim, WIDTH):
-            at, top = (start, dim), r * count
-            error = load(errors, at, r)
+            at = start, dim
+            error = clipped(load(errors, at, r), level - _SHAPE_LIMIT, level + _SHAPE_LIMIT)
+            error = where(error == error, error, 0.0)
             excess = load(slopes, at, top + turn) + first[turn] * error
             for j in range(count):
                 slope = load(slopes, at, top + j) + first[j] * error - second[j] * excess
