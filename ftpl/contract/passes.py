@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ftpl.support.compiled import inline, kernel
+from ftpl.support.hardware import CACHE_LINE
 from ftpl.support.inputs import Vector
 from ftpl.support.lanes import (
     WIDTH,
@@ -19,6 +20,7 @@ from ftpl.support.lanes import (
     load,
     singles,
     store,
+    stream,
     where,
 )
 
@@ -51,20 +53,26 @@ def survey(
     kept: Vector,
     inverse_widths: NDArray[np.floating],
     inverse_floor: Singles,
+    aside: bool,
 ) -> tuple[float, float, float, float, float, float]:
     """Write `total + costs` to `out` and the costs to `kept`, and measure them on the way.
 
     Returns the least of zero and the costs, the l1 norm and the largest size (NaN if any is), those
     two of costs / widths, and the least ratio of `out` to the floor, if that is not empty.
+    With `aside`, `kept` is written past the caches, which then hold more of the other arrays.
     """
     lowest = norms = peaks = relative_norms = relative_peaks = doubles(0.0)
     ratios = doubles(math.inf)
+    streamed = costs.size - WIDTH if aside and kept.ctypes.data % CACHE_LINE == 0 else 0
     for start in range(0, costs.size, WIDTH):
         at = start, costs.size
         cost = load(costs, at)
         value, size = load(total, at) + cost, abs(cost)
         store(value, out, at)
-        store(cost, kept, at)
+        if start < streamed:
+            stream(cost, kept, start)
+        else:
+            store(cost, kept, at)
         relative = size * doubles(load(inverse_widths, at))
         lowest, norms, peaks = lesser(cost, lowest), norms + size, greater(size, peaks)
         relative_norms, relative_peaks = (

@@ -13,6 +13,7 @@ from ftpl.contract.query import Query
 from ftpl.contract.sums import Sum
 from ftpl.memory.widths import Widths
 from ftpl.support.errors import InfeasibleError, UnboundedError
+from ftpl.support.hardware import MANY, aligned
 from ftpl.support.inputs import MAX_COST, Vector
 from ftpl.support.records import Count, Flags, Reals, Record, require
 
@@ -126,8 +127,15 @@ class Memory(Record):
         total.inherit(before)
         # Where there are no widths yet, any array will do: its result goes unused.
         inverse_widths = before.values if widths is None else widths.brief_inverse
+        aside = len(costs) >= MANY and not (self.parts or self.last.wants_floor)
         below, new.norm, peak, new.relative_norm, new.relative_peak, total.ratio = survey(
-            costs, before.values, total.values, last.values, inverse_widths, total.inverse_floor()
+            costs,
+            before.values,
+            total.values,
+            last.values,
+            inverse_widths,
+            total.inverse_floor(),
+            aside,
         )
         new.peak, new.negative = peak, below < 0.0
         if not peak <= MAX_COST or (self._one_signed and new._has_wrong_sign()):
@@ -223,7 +231,7 @@ class Memory(Record):
             )
 
     def _allocate(self, dim: int) -> None:
-        self.total, self.last = Sum(dim), Sum(dim, 0.0, self.nominal)
+        self.total, self.last = Sum(aligned(dim)), Sum(aligned(dim), 0.0, self.nominal)
         self.costs = self.last.values
         self._spare = None
 

@@ -5,6 +5,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ftpl.support.hardware import MANY
 from ftpl.support.inputs import Vector
 from ftpl.support.records import Count, Record, Sizes
 
@@ -12,8 +13,6 @@ from ftpl.support.records import Count, Record, Sizes
 _LEAST_SHARE = 0.01
 # Widths are replaced once their shape is off by this factor.
 _TOLERATED_SKEW = 4.0
-# From this many coordinates on, a pass is limited by the bytes that it reads.
-_MANY = 20_000
 
 
 class Widths(Record):
@@ -29,9 +28,9 @@ class Widths(Record):
     def check(self) -> None:
         """Work out what follows from the values."""
         self.inverse = 1.0 / np.maximum(self.values, 1e-200)
-        # What a round's pass reads. Rounding up keeps the bound true, and loosens it by 1e-7.
+        # What a round's pass reads. Rounding up keeps the bound true, and loosens it by under 2e-7.
         self.brief_inverse: NDArray[np.floating] = self.inverse
-        if self.values.size >= _MANY and 1e-30 < self.inverse.min() <= self.inverse.max() < 1e30:
+        if self.values.size >= MANY and 1e-30 < self.inverse.min() <= self.inverse.max() < 1e30:
             self.brief_inverse = (self.inverse * (1 + 2.0**-23)).astype(np.float32)
         self._sums: dict[int, float] = {}
 

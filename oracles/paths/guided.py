@@ -12,7 +12,6 @@ import numpy as np
 
 from ftpl.contract.floor import Floor
 from ftpl.contract.query import Answers, Query
-from ftpl.contract.sums import Sum
 from ftpl.support.inputs import Indices
 from oracles.graph import Graph
 from oracles.paths.batch import find_routes
@@ -41,6 +40,7 @@ class GuidedSearch:
     def __init__(self, graph: Graph, source: int, target: int) -> None:
         self._graph, self._source, self._target = graph, source, target
         self._arcs: tuple[Any, ...] = (*graph.forward, *graph.backward, graph.through)
+        self._nodes = graph.through.size
         self._floor: Floor | None = None
         self._guide = _NO_GUIDE
         self._radius = 0.0
@@ -51,9 +51,8 @@ class GuidedSearch:
 
     def answer(self, query: Query) -> Route:
         """Return the cheapest route."""
-        workspace = workspace_for(self._graph.through.size)
-        arguments = self._arcs + self._arguments(query, workspace) + workspace
-        length, work = find_route(*arguments)
+        workspace = workspace_for(self._nodes)
+        length, work = find_route(*(self._arcs + self._arguments(query, workspace) + workspace))
         edges = None if length < 0 else workspace.links[ROUTE, :length].astype(np.int64)
         return self._accept(query, edges, work)
 
@@ -64,7 +63,7 @@ class GuidedSearch:
         A state that is asked twice is left out, since it has room for only one guide.
         """
         first = questions[0][0]
-        workspace = workspace_for(first._graph.through.size)
+        workspace = workspace_for(first._nodes)
         asked = Counter(search for search, _ in questions)
         taken = [q for q in questions if q[0]._graph is first._graph and asked[q[0]] == 1]
         taken.sort(key=lambda question: id(question[1].base))
@@ -74,7 +73,13 @@ class GuidedSearch:
 
     def _arguments(self, query: Query, workspace: Workspace) -> tuple[Any, ...]:
         """Return what a search needs, apart from the graph and the workspace."""
-        ratio = self._ratio(query.base, workspace)
+        base, ratio = query.base, 0.0
+        if base.floor is None:
+            base.wants_floor = True
+        else:
+            if base.floor is not self._floor:
+                self._measure(base.floor, workspace)
+            ratio = base.ratio * self._radius
         available = _ALL_OPEN if query.available is None else query.available
         return (
             self._source, self._target, available, *query.lazily(), self._guide, ratio,
@@ -97,28 +102,15 @@ class GuidedSearch:
             self._route = Route.along(self._graph, self._source, edges)
         return self._route
 
-    def _ratio(self, base: Sum, workspace: Workspace) -> float:
-        """Bring the guide up to date with the floor of `base`, and return its multiplier."""
-        floor = base.floor
-        if floor is None:
-            base.wants_floor = True
-            return 0.0
-        if floor is not self._floor:
-            graph, self._floor = self._graph, None
-            if not self._guide.size:
-                self._guide = np.empty(graph.through.size, dtype=np.float32)
-            self._radius, self._price = measure_guide(
-                *graph.backward,
-                graph.through,
-                self._source,
-                self._target,
-                floor.values,
-                _REACH,
-                self._route.indices,
-                self._guide,
-                *workspace,
-            )
-            self._price += floor.values.size // 32  # Making the floor takes a pass over the edges.
-            self._floor, self._work, self._searches, self._waste = floor, 0, 0, 0.0
-            floor.users += 1
-        return base.ratio * self._radius
+    def _measure(self, floor: Floor, workspace: Workspace) -> None:
+        """Make the guide for a new floor."""
+        graph, self._floor = self._graph, None
+        if not self._guide.size:
+            self._guide = np.empty(self._nodes, dtype=np.float32)
+        self._radius, self._price = measure_guide(
+            *graph.backward, graph.through, self._source, self._target, floor.values, _REACH,
+            self._route.indices, self._guide, *workspace,
+        )  # fmt: skip
+        self._price += floor.values.size // 32  # Making the floor takes a pass over the edges.
+        self._floor, self._work, self._searches, self._waste = floor, 0, 0, 0.0
+        floor.users += 1
