@@ -56,7 +56,8 @@ def unprojected(points: Vector, crs: str) -> Vector | None:
         return None
     try:
         transformer = Transformer.from_crs(crs, "EPSG:4326", always_xy=True)
-        return np.column_stack(transformer.transform(points[:, 0], points[:, 1], errcheck=True))
+        # As lists, since pyproj takes an array of one point for a number, with a warning.
+        return np.column_stack(transformer.transform(*points.T.tolist(), errcheck=True))
     except ProjError:
         raise InputError(
             f"the coordinates cannot be placed on the Earth as {quoted(crs)}; "

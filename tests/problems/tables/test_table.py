@@ -208,6 +208,7 @@ def test_a_late_letter_settles_the_encoding(read, monkeypatch):
     assert read(("x,y\n" + "a,1\n" * 50 + "é,1\n").encode("cp1252")).text(0)[-1] == "é"
 
 
+@pytest.mark.skipif(int(pa.__version__.split(".")[0]) < 21, reason="it cannot write a string view")
 def test_parquet_columns_of_any_flat_type(tmp_path):
     kinds = {"id": pa.uuid(), "view": pa.string_view(), "json": pa.json_(), "none": pa.null()}
     cells = [[b"0" * 16], ["x"], ["{}"], [None]]
