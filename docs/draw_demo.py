@@ -11,16 +11,16 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from ftpl.support.files import replacing
+from problems.charts.drawing import draw_chart
 from problems.jobs import wording
 from problems.jobs.run import Request, run
-from problems.report.charts import Chart
 from problems.report.course import regret_chart
 from problems.report.job import job_map
 from problems.report.streets import StreetMap
 from problems.routing.city import crosstown, generate_city
 from problems.routing.subject import Trips
 
-# A colour and a width in points for each style of the page.
+# A colour and a width in points for each style of the page's map.
 _PENS = {
     "street": ("#c8ced6", 0.5),
     "next": ("#e5372b", 4.5),
@@ -30,10 +30,6 @@ _PENS = {
     "taken2": ("#3383d1", 1.6),
     "taken3": ("#175aa8", 1.9),
     "taken4": ("#0b306b", 2.2),
-    "learner": ("#1560bd", 2.2),
-    "rival": ("#d9730d", 1.4),
-    "band1": ("#1a8a5a", 1.8),
-    "plain": ("#9159b5", 1.4),
 }
 
 
@@ -50,7 +46,8 @@ def draw_demo(path: Path, rounds: int = 1000) -> None:
     figure.suptitle(wording.verdict(outcome), weight="bold")
     left, right = figure.subplots(ncols=2, width_ratios=(4, 5))
     _draw_map(left, job_map(outcome, trips))
-    _draw_chart(right, regret_chart(outcome, outcome.history))
+    draw_chart(right, regret_chart(outcome, outcome.history))
+    right.set_ylabel("extra minutes so far (lower is better)")
     with replacing(path) as file:
         figure.savefig(file, format="png", dpi=110)
 
@@ -68,20 +65,6 @@ def _draw_map(axes: Axes, streets: StreetMap) -> None:
     )
     axes.set(frame_on=False, xlabel="red: next; yellow: best fixed; blue: others taken")
     axes.set_title("Routes taken under simulated traffic", size="medium")
-
-
-def _draw_chart(axes: Axes, chart: Chart) -> None:
-    for curve in chart.curves:
-        if curve.style == "level":
-            axes.plot(chart.x, curve.values, "k:", lw=1, label=curve.name)
-        else:
-            colour, width = _PENS[curve.style]
-            axes.plot(chart.x, curve.values, color=colour, lw=width, label=curve.name)
-    axes.set(xlabel=chart.unit, ylabel="extra minutes so far (lower is better)", xmargin=0)
-    axes.set_title(chart.title, size="medium")
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(axis="y", color="#e1e5ea")
-    axes.legend(frameon=False, loc="upper left")
 
 
 if __name__ == "__main__":

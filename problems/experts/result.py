@@ -148,10 +148,11 @@ class Combination:
         return pandas.DataFrame(self._columns(), index=self.index)
 
     def plot(self, figure: "Figure | None" = None) -> "Figure":
-        """Draw the forecasts, the weights and the loss against each rival. Return the figure."""
-        from problems.experts.picture import draw
+        """Draw the forecasts, the weights and the losses, as the report does. Return the figure."""
+        from problems.charts.drawing import draw_charts
+        from problems.experts.charts import charts_of
 
-        return draw(self, figure)
+        return draw_charts(charts_of(self, self.summary())[:3], figure)
 
     @cached_property
     def _filled(self) -> Vector:

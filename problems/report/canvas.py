@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ftpl.support.inputs import Indices, Mask, Vector
-from problems.report.scale import round_number
+from problems.charts.scale import round_number
 from problems.report.schematic import lay_out
 from problems.routing.directions import course
 from problems.routing.earth import flattened

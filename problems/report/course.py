@@ -3,12 +3,12 @@
 import numpy as np
 
 from ftpl.support.inputs import Vector
+from problems.charts.chart import Chart, Curve, band_styles, dated, shares_chart
 from problems.jobs.comparison import title as title_of
 from problems.jobs.figures import ROUNDING
 from problems.jobs.history import History
 from problems.jobs.run import Outcome
 from problems.jobs.summary import leading
-from problems.report.charts import Chart, Curve, band_styles, dated, shares_chart
 
 
 def regret_chart(outcome: Outcome, history: History) -> Chart:

@@ -1,11 +1,14 @@
 import itertools
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 import ftpl
+from problems import report
 from problems.experts import Combiner, combine
 
 # Each loss, its options, and its formula.
@@ -266,5 +269,14 @@ def test_the_plot_keeps_names_as_text_and_groups_light_experts():
     figure = result.plot(Figure())
     figure.draw_without_rendering()
     shown = [text.get_text() for text in figure.axes[1].get_legend().get_texts()]
-    assert (shown[0], shown[-2:]) == ("5 others", ["_hidden", "$\\frac$"])
-    assert figure.axes[2].lines[2].get_ydata()[-1] == result.regret
+    assert (shown[:2], shown[-1]) == (["$\\frac$ (50%)", "_hidden (50%)"], "6 others (0%)")
+    assert figure.axes[2].lines[0].get_ydata()[-1] == result.regret
+
+
+def test_the_plot_has_the_colours_of_the_report():
+    sheet = (Path(report.__file__).with_name("templates") / "style.css").read_text()
+    advice = np.random.default_rng(0).normal(size=(20, 10))
+    bands = combine(advice, np.zeros(20)).plot(Figure()).axes[1].collections
+    styles = [*(f"band{number}" for number in range(8)), "rest"]
+    for band, style in zip(bands, styles, strict=True):
+        assert f".{style} {{ color: {to_hex(band.get_facecolor()[0])}; }}" in sheet

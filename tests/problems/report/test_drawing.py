@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from matplotlib.image import imread
 
 from oracles import Tour
+from problems.charts.scale import Scale
 from problems.report import canvas
-from problems.report.scale import Scale
 from problems.report.streets import Driven, street_map
 from problems.routing import generate_city
 

@@ -1,7 +1,7 @@
-"""Charts over time.
+"""What a chart shows, and its shapes for a page.
 
-Only the shapes are SVG, stretched to the width of the page. The labels are HTML, so they keep their
-size on a phone and the browser finds a font for any name.
+There only the shapes are SVG, stretched to the width of the page. The labels are HTML, so they keep
+their size on a phone and the browser finds a font for any name.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,8 +12,8 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from ftpl.support.inputs import Indices, Vector
-from problems.report.scale import Scale
-from problems.thinning import run_means, run_starts
+from problems.charts.scale import Scale
+from problems.charts.thinning import run_means, run_starts
 
 # The style sheet has this many colours for bands, and a grey for the rest together.
 _BANDS = 8
@@ -38,7 +38,8 @@ class Curve(NamedTuple):
 class Chart:
     """Curves over a common `x`, which counts rounds or rows. The first is drawn on top.
 
-    `dates` has the date of some values of `x`, and then labels the axis.
+    `dates` has the date of some values of `x`, and then labels the axis. `measure` labels the
+    other axis where there is no room for the caption.
     """
 
     title: str
@@ -48,6 +49,7 @@ class Chart:
     curves: Sequence[Curve]
     margin: float = 0.05
     dates: Mapping[float, str] = field(default_factory=dict)
+    measure: str = ""
     side: ClassVar[int] = 1000
 
     @property
@@ -139,4 +141,4 @@ def shares_chart(
         top = floor
     curves[-1] = curves[-1]._replace(floor=np.zeros_like(top))
     steps = np.append(edges[run_starts(len(table), _STEPS)], edges[-1])
-    return Chart(title, caption, unit, steps.repeat(2)[1:-1], curves, 0.0, dates)
+    return Chart(title, caption, unit, steps.repeat(2)[1:-1], curves, 0.0, dates, "percent")
