@@ -5,6 +5,7 @@ with an oracle that is handed the whole vector.
 """
 
 import math
+from typing import TypeAlias
 
 import numpy as np
 
@@ -22,6 +23,9 @@ KINDS = {
     "gumbel": GUMBEL,
 }
 TWO_SIDED = (LAPLACE, GAUSSIAN, GUMBEL)
+
+# C + s z for a kernel that reads few coordinates: C, the widths, s, the kind, the tilt and the key.
+Lazy: TypeAlias = tuple[Vector, Vector, float, int, float, int]
 
 _STEP = 0x9E3779B97F4A7C15
 _KEY_BITS = 2**63 - 1
@@ -115,11 +119,19 @@ def draw(kind: int, tilt: float, key: int, coordinate: int) -> float:
 
 
 @inline
-def perturbed(
-    cost: float, width: float, scale: float, kind: int, tilt: float, key: int, coordinate: int
-) -> float:
+def perturbed(costs: Lazy, coordinate: int) -> float:
     """Return one coordinate of C + s z."""
-    return cost + scale * width * draw(kind, tilt, key, coordinate)
+    base, widths, scale, kind, tilt, key = costs
+    cost: float = base[coordinate]
+    if scale != 0.0:
+        cost += scale * widths[coordinate] * draw(kind, tilt, key, coordinate)
+    return cost
+
+
+@inline
+def unperturbed(base: Vector) -> Lazy:
+    """Return costs with no noise, in the types that those with noise have."""
+    return base, base, 0.0, np.int64(0), 0.0, np.int64(0)  # type: ignore[return-value]
 
 
 @brief_kernel

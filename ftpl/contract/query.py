@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from ftpl.contract.decision import Decision
-from ftpl.contract.noise import Noise, perturbed
+from ftpl.contract.noise import Lazy, Noise, perturbed
 from ftpl.contract.sums import Sum
 from ftpl.support.compiled import allocating_kernel, brief_kernel
 from ftpl.support.inputs import Indices, Mask, Vector
@@ -51,8 +51,8 @@ class Query:
             return self.base.values.copy()
         return self.base.values + self.noise.vector(self.scale, self.key)
 
-    def lazily(self) -> tuple[Vector, Vector, float, int, float, int]:
-        """Return the base, then what `noise.perturbed` needs to draw one coordinate at a time."""
+    def lazily(self) -> Lazy:
+        """Return the perturbed costs, for a kernel that draws one coordinate at a time."""
         noise, base = self.noise, self.base.values
         if noise is None:
             return base, base, 0.0, 0, 0.0, 0
@@ -67,8 +67,8 @@ class Query:
             return 0.0
         fixed = self.weight * (decision.offset - other.offset)
         if not (decision.sparse and other.sparse):
-            return fixed + _dense_excess(decision.x, other.x, *self.lazily())
-        return fixed + _sparse_excess(decision.indices, other.indices, *self.lazily())
+            return fixed + _dense_excess(decision.x, other.x, self.lazily())
+        return fixed + _sparse_excess(decision.indices, other.indices, self.lazily())
 
 
 class SolverState(Protocol):
@@ -110,34 +110,16 @@ def _sum_at(costs: Vector, indices: Indices) -> float:
 
 
 @brief_kernel
-def _dense_excess(
-    x: Vector,
-    y: Vector,
-    base: Vector,
-    widths: Vector,
-    scale: float,
-    kind: int,
-    tilt: float,
-    key: int,
-) -> float:
+def _dense_excess(x: Vector, y: Vector, costs: Lazy) -> float:
     total = 0.0
     for i in range(x.size):
         if x[i] != y[i]:
-            total += (x[i] - y[i]) * perturbed(base[i], widths[i], scale, kind, tilt, key, i)
+            total += (x[i] - y[i]) * perturbed(costs, i)
     return total
 
 
 @allocating_kernel
-def _sparse_excess(
-    ones: Indices,
-    others: Indices,
-    base: Vector,
-    widths: Vector,
-    scale: float,
-    kind: int,
-    tilt: float,
-    key: int,
-) -> float:
+def _sparse_excess(ones: Indices, others: Indices, costs: Lazy) -> float:
     # An open-addressed table of both lists, in which a shared coordinate's signs cancel.
     size = 4
     while size < 2 * (ones.size + others.size):
@@ -156,5 +138,5 @@ def _sparse_excess(
     for slot in range(size):
         if signs[slot] != 0.0:
             i = held[slot]
-            total += signs[slot] * perturbed(base[i], widths[i], scale, kind, tilt, key, i)
+            total += signs[slot] * perturbed(costs, i)
     return total

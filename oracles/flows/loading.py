@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from ftpl.contract.noise import unperturbed
 from ftpl.support.compiled import allocating_kernel
 from ftpl.support.inputs import Indices, Mask, Vector
 from oracles.graph import Graph
@@ -53,10 +54,9 @@ def _search_and_load(
     links: Numbers,
 ) -> int:
     nowhere = through.size  # With no target, the search labels all that it may pass through.
-    zero, no_guide = np.int64(0), np.empty(0, np.float32)
     count = explore(
-        starts, ends, edges, through, origin, nowhere, costs, available,
-        costs, 0.0, zero, 0.0, zero, no_guide, 0.0, 1.0, distances, keys, links,  # type: ignore[arg-type]
+        starts, ends, edges, through, origin, nowhere, available, unperturbed(costs),
+        np.empty(0, np.float32), 0.0, 1.0, distances, keys, links,
     )  # fmt: skip
     missed = _load(
         back_starts, back_ends, back_edges, tails, heads, costs, available, origin,

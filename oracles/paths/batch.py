@@ -21,10 +21,9 @@ _MASK, _COSTS, _GUIDE, _EDGES = (
     for entry in (types.bool_, types.float64, types.float32, types.int64)
 )
 _WHOLE, _REAL = types.int64, types.float64
+_LAZY = types.Tuple((_COSTS, _COSTS, _REAL, _WHOLE, _REAL, _WHOLE))
 # The arguments of `find_route` from `source` to `earlier`.
-_SEARCH = types.Tuple(
-    (_WHOLE, _WHOLE, _MASK, _COSTS, _COSTS, _REAL, _WHOLE, _REAL, _WHOLE, _GUIDE, _REAL, _EDGES)
-)
+_SEARCH = types.Tuple((_WHOLE, _WHOLE, _MASK, _LAZY, _GUIDE, _REAL, _EDGES))
 _ROW = np.dtype(
     [(name, np.int64) for name in ("source", "target", "kind", "key", "length", "work")]
     + [(name, np.float64) for name in ("scale", "tilt", "ratio")]
@@ -62,8 +61,8 @@ def _noter() -> Any:
 @brief_kernel
 def _note(table: Any, number: int, search: tuple[Any, ...]) -> None:
     row = table[number]
-    row.source, row.target, available, base, widths = search[:5]
-    row.scale, row.kind, row.tilt, row.key, guide, row.ratio, earlier = search[5:]
+    row.source, row.target, available, costs, guide, row.ratio, earlier = search
+    base, widths, row.scale, row.kind, row.tilt, row.key = costs
     row.available[0], row.available[1] = available.ctypes.data, available.size
     row.base[0], row.base[1] = base.ctypes.data, base.size
     row.widths[0], row.widths[1] = widths.ctypes.data, widths.size
@@ -89,10 +88,8 @@ def _run(arcs: tuple[Any, ...], table: Any, routes: Indices, workspace: tuple[An
             cached = row.base[0]
             warm(base, table.size * earlier.size, scratch)
             warm(widths, table.size * earlier.size, scratch)
-        search = (
-            row.source, row.target, available, base, widths, row.scale, row.kind, row.tilt,
-            row.key, guide, row.ratio, earlier,
-        )  # fmt: skip
+        costs = base, widths, row.scale, row.kind, row.tilt, row.key
+        search = row.source, row.target, available, costs, guide, row.ratio, earlier
         row.length, row.work = find_route(*(arcs + search + workspace))
         for step in range(row.length):
             routes[filled] = links[ROUTE, step]

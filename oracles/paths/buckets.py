@@ -7,7 +7,7 @@ sifted without branching on their costs, since mispredicted branches are most of
 
 import numpy as np
 
-from ftpl.contract.noise import perturbed
+from ftpl.contract.noise import Lazy, perturbed
 from ftpl.support.compiled import kernel
 from ftpl.support.hardware import prefetch
 from ftpl.support.inputs import Mask, Vector
@@ -23,13 +23,8 @@ def sweep(
     edges: Numbers,
     source: int,
     target: int,
-    base: Vector,
     available: Mask,
-    widths: Vector,
-    scale: float,
-    kind: int,
-    tilt: float,
-    key: int,
+    costs: Lazy,
     guide: Guide,
     ratio: float,
     reach: float,
@@ -45,7 +40,7 @@ def sweep(
     `guide` is infinite at nodes that may not be entered. Returns the entries in the list of nodes
     touched, and False if they ran out first: the buckets were too coarse, and a heap is needed.
     """
-    offered, offered_by = links[0], links[1]
+    (base, widths, scale), offered, offered_by = costs[:3], links[0], links[1]
     firsts, nexts, touched = links[2], links[3], links[TOUCHED]
     one, least = np.uint64(1), ratio * guide[source]
     buckets = min(max(2 * steps, _FEWEST_BUCKETS), firsts.size)
@@ -81,10 +76,7 @@ def sweep(
             end, edge = offered[offer], offered_by[offer]
             if available.size and not available[edge]:
                 continue
-            cost = base[edge]
-            if scale != 0.0:
-                cost = perturbed(cost, widths[edge], scale, kind, tilt, key, edge)
-            distance = keys[offer] + cost
+            distance = keys[offer] + perturbed(costs, edge)
             estimate = distance + ratio * guide[end]
             if not ((distance < distances[end]) & (estimate <= limit)):
                 continue

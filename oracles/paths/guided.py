@@ -81,10 +81,8 @@ class GuidedSearch:
                 self._measure(base.floor, workspace)
             ratio = base.ratio * self._radius
         available = _ALL_OPEN if query.available is None else query.available
-        return (
-            self._source, self._target, available, *query.lazily(), self._guide, ratio,
-            self._route.indices,
-        )  # fmt: skip
+        earlier = self._route.indices
+        return self._source, self._target, available, query.lazily(), self._guide, ratio, earlier
 
     def _accept(self, query: Query, edges: Indices | None, work: int) -> Route:
         """Return the route that a search found, and keep count of its work."""

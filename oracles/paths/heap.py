@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ftpl.contract.noise import perturbed
+from ftpl.contract.noise import Lazy, perturbed
 from ftpl.support.compiled import inline, kernel
 from ftpl.support.inputs import Mask, Vector
 from oracles.paths.workspace import BY_EDGE, TOUCHED, Guide, Numbers
@@ -55,13 +55,8 @@ def explore(
     through: Mask,
     source: int,
     target: int,
-    base: Vector,
     available: Mask,
-    widths: Vector,
-    scale: float,
-    kind: int,
-    tilt: float,
-    key: int,
+    costs: Lazy,
     guide: Guide,
     ratio: float,
     reach: float,
@@ -75,7 +70,7 @@ def explore(
     labels are exact even where rounding makes the guide slightly inconsistent.
     """
     by_edge, places, heap, touched = links[BY_EDGE], links[2], links[3], links[TOUCHED]
-    keys[:5] = math.inf
+    base, scale, keys[:5] = costs[0], costs[2], math.inf
     distances[source], touched[0], count = 0.0, source, 1
     keys[0], heap[0], size = 0.0, source, 1
     limit = math.inf
@@ -96,7 +91,7 @@ def explore(
             if available.size and not available[edge]:
                 continue
             if scale != 0.0:  # The noise is never negative, so the test above was safe without it.
-                distance = here + perturbed(base[edge], widths[edge], scale, kind, tilt, key, edge)
+                distance = here + perturbed(costs, edge)
                 if distance >= known:
                     continue
             if known == math.inf:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ftpl.contract.noise import perturbed
+from ftpl.contract.noise import Lazy, perturbed, unperturbed
 from ftpl.support.compiled import allocating_kernel, inline, kernel
 from ftpl.support.hardware import CACHE_LINE
 from ftpl.support.inputs import Indices, Mask, Vector
@@ -47,12 +47,7 @@ def _label(
     source: int,
     target: int,
     available: Mask,
-    base: Vector,
-    widths: Vector,
-    scale: float,
-    kind: int,
-    tilt: float,
-    key: int,
+    costs: Lazy,
     guide: Guide,
     ratio: float,
     reach: float,
@@ -64,21 +59,18 @@ def _label(
     """Do what `explore` does, with buckets if the route `earlier` can bound the search."""
     limit = 0.0 if guide.size and earlier.size else math.inf
     for edge in earlier:
-        cost = base[edge]
-        if scale != 0.0:
-            cost = perturbed(cost, widths[edge], scale, kind, tilt, key, edge)
-        limit += math.inf if available.size and not available[edge] else cost
+        limit += math.inf if available.size and not available[edge] else perturbed(costs, edge)
     if limit < math.inf:
         count, done = sweep(
-            starts, ends, edges, source, target, base, available, widths, scale, kind, tilt, key,
-            guide, ratio, reach, limit * reach, earlier.size, distances, keys, links,
+            starts, ends, edges, source, target, available, costs, guide, ratio, reach,
+            limit * reach, earlier.size, distances, keys, links,
         )  # fmt: skip
         if done:
             return count
         forget(distances, links, count)
     return explore(
-        starts, ends, edges, through, source, target, base, available, widths, scale, kind, tilt,
-        key, guide, ratio, reach, distances, keys, links,
+        starts, ends, edges, through, source, target, available, costs, guide, ratio, reach,
+        distances, keys, links,
     )  # fmt: skip
 
 
@@ -94,12 +86,7 @@ def find_route(
     source: int,
     target: int,
     available: Mask,
-    base: Vector,
-    widths: Vector,
-    scale: float,
-    kind: int,
-    tilt: float,
-    key: int,
+    costs: Lazy,
     guide: Guide,
     ratio: float,
     earlier: Indices,
@@ -115,8 +102,8 @@ def find_route(
     """
     warm(guide, earlier.size, keys)  # In a fleet, other trips have pushed it out.
     count = _label(
-        starts, ends, edges, through, source, target, available, base, widths, scale, kind, tilt,
-        key, guide, ratio, _SLACK, earlier, distances, keys, links,
+        starts, ends, edges, through, source, target, available, costs, guide, ratio, _SLACK,
+        earlier, distances, keys, links,
     )  # fmt: skip
     if distances[target] == math.inf:
         forget(distances, links, count)
@@ -131,12 +118,10 @@ def find_route(
         after, there = queue[first], keys[first]
         for arc in range(back_starts[after], back_starts[after + 1]):
             before, edge = back_ends[np.uint64(arc)], back_edges[np.uint64(arc)]
-            here, cost = distances[before], base[edge]
+            here, cost = distances[before], costs[0][edge]
             if here + cost > there or (available.size and not available[edge]):
                 continue
-            if scale != 0.0:
-                cost = perturbed(cost, widths[edge], scale, kind, tilt, key, edge)
-            if here + cost == there:
+            if here + perturbed(costs, edge) == there:
                 last += 1
                 queue[last], keys[last], by_edge[last], follower[last] = before, here, edge, first
                 distances[before] = math.inf
@@ -176,10 +161,9 @@ def measure_guide(
     for node in range(guide.size):
         guide[node] = 1.0 if through[node] else math.inf
     guide[source] = guide[target] = 1.0
-    zero, everything = np.int64(0), np.empty(0, np.bool_)
     count = _label(
-        back_starts, back_ends, back_edges, through, target, source, everything, floor, floor,
-        0.0, zero, 0.0, zero, guide, 0.0, reach, earlier, distances, keys, links,  # type: ignore[arg-type]
+        back_starts, back_ends, back_edges, through, target, source, np.empty(0, np.bool_),
+        unperturbed(floor), guide, 0.0, reach, earlier, distances, keys, links,
     )  # fmt: skip
     radius, guide[target] = distances[source] * reach, 0.0
     for i in range(count):
