@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ftpl.support.errors import InputError
+from ftpl.support.inputs import Vector
 from ftpl.support.labels import Names
 from problems.tables.columns import open_sheet
 from problems.tables.costs import CostTable
@@ -79,7 +80,9 @@ def read_context(
         own = vars(replace(reading, per_day=False))
         table = CostTable(path, dim, known, partial=True, **own)
         feature = Path(path.name.removesuffix(".gz")).stem
-        rows = (ContextRow(row.stamp or 0.0, row.time, {feature: row.costs}) for row in table)
+        rows = (
+            ContextRow(row.stamp or 0.0, row.time, {feature: _finite(row.costs)}) for row in table
+        )
         return distinct(rows, path)
     time, about = time_columns(sheet, range(len(sheet.columns)))
     timeline = Timeline(sheet, time, [])
@@ -89,12 +92,19 @@ def read_context(
     return distinct(_columns(sheet, whens, about), path)
 
 
+def _finite(values: Vector) -> Vector:
+    """Infinity, as where someone's forecast closes a road, is a gap."""
+    return np.where(np.isfinite(values), values, np.nan)
+
+
 def _folded(sheet: Sheet, timeline: Timeline, slots: Any) -> Iterator[ContextRow]:
     roles = series_roles(sheet, every=True)
     parts = wide_parts(sheet, roles, timeline, Values(sheet, roles, None), pad=True)
     headings = [sheet.columns[i] if sheet.headed else str(i + 1) for i in roles.values]
     for day, _, rows in by_day(parts, slots.size, sheet.where, []):
-        yield ContextRow(day.stamp, day.time, dict(zip(headings, rows[:, slots], strict=True)))
+        yield ContextRow(
+            day.stamp, day.time, dict(zip(headings, _finite(rows[:, slots]), strict=True))
+        )
 
 
 def _columns(sheet: Sheet, whens: list[When], about_time: list[int]) -> Iterator[ContextRow]:

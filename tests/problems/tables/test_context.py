@@ -24,6 +24,7 @@ def context(tmp_path):
     "text",
     [
         "date,South,north\n2024-03-14,,3\n2024-03-13,2,1\n",
+        "date,South,north\n2024-03-14,inf,3\n2024-03-13,2,1\n",
         "day,name,mw\n2024-03-13,north,1\n2024-03-13,south,2\n2024-03-14,north,3\n",
     ],
 )
@@ -46,6 +47,8 @@ def test_hourly_columns_fold_into_days_and_daily_ones_stay(context):
     frame = pd.DataFrame({"wind": range(24)}, pd.date_range("2024-03-13", periods=24, freq="h"))
     (day,) = context(frame.assign(sun=1).to_csv(), hours, per_day=True)
     assert_equal(day.values, {"wind": range(24), "sun": [1] * 24})
+    (gappy,) = context(frame.assign(sun=[float("inf")] + [1] * 23).to_csv(), hours, per_day=True)
+    assert_equal(gappy.values["sun"], [nan] + [1] * 23)
     (same,) = context("date,holiday\n2024-03-13,1\n", hours, per_day=True)
     assert same == (day.stamp, day.time, {"holiday": 1})
 
