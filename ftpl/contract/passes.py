@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ftpl.support.compiled import inline, kernel
-from ftpl.support.hardware import CACHE_LINE
+from ftpl.support.hardware import CACHE_LINE, prefetch
 from ftpl.support.inputs import Vector
 from ftpl.support.lanes import (
     WIDTH,
@@ -30,6 +30,8 @@ Singles = NDArray[np.float32]
 _TINY = 1e-300
 # The share of its distance to the present mean by which a low rises each round.
 _RECOVERY = 1 / 2000
+# How many entries ahead to ask for a round's costs. Unlike our own arrays, they may be in no cache.
+_FAR = 1024
 
 
 @inline
@@ -65,6 +67,8 @@ def survey(
     ratios = doubles(math.inf)
     streamed = costs.size - WIDTH if aside and kept.ctypes.data % CACHE_LINE == 0 else 0
     for start in range(0, costs.size, WIDTH):
+        for line in range(0, WIDTH, CACHE_LINE // 8):
+            prefetch(costs, start + _FAR + line)
         at = start, costs.size
         cost = load(costs, at)
         value, size = load(total, at) + cost, abs(cost)
