@@ -10,6 +10,7 @@ from ftpl.forecast.track import Track
 from ftpl.support.compiled import kernel, summing_kernel
 from ftpl.support.lanes import WIDTH, clipped, doubles, fold, load, singles, store, where
 from ftpl.support.records import Count, Shape, require
+from ftpl.support.vectors import sum_of
 
 # One regression learns a clear effect quickly, and the other resists noise.
 PENALTIES = (30.0, 400.0)
@@ -178,7 +179,7 @@ def _learn(
         _shrink(inverses[r], first, doubt, second, restored, new_inverses[r])
         for j in range(count):
             first[j], second[j] = first[j] / doubt, second[j] / restored
-        level, top = totals[r].sum() / (seen + 1e-9), r * count
+        level, top = sum_of(totals[r]) / (seen + 1e-9), r * count
         for start in range(0, dim, WIDTH):
             at = start, dim
             error = clipped(load(errors, at, r), level - _SHAPE_LIMIT, level + _SHAPE_LIMIT)

@@ -38,7 +38,8 @@ event.register("numba:compile", _Notice())
 
 
 def _compile(function: F, **options: Any) -> F:
-    options = {"nogil": True, "error_model": "numpy"} | options
+    # Unless it is given, Numba takes `fastmath` from a kernel's first caller.
+    options = {"nogil": True, "error_model": "numpy", "fastmath": False} | options
     compiled = numba.njit(**options)(function)
     # There is no cache if no folder for it is writable, or the source is not a plain file.
     with suppress(RuntimeError, OSError):

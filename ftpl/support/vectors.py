@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ftpl.support.compiled import summing_kernel
+from ftpl.support.compiled import kernel, summing_kernel
 from ftpl.support.inputs import Vector
 
 
@@ -14,6 +14,15 @@ def dot(a: Vector, b: Vector) -> float:
     total = 0.0
     for i in range(a.size):
         total += a[i] * b[i]
+    return total
+
+
+@kernel
+def sum_of(vector: Vector) -> float:
+    """Add in order. In a kernel, `vector.sum()` rounds as the first kernel that used it does."""
+    total = 0.0
+    for value in vector:
+        total += value
     return total
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from ftpl.contract.decision import Decision
 from ftpl.support.compiled import allocating_kernel, inline, kernel
 from ftpl.support.inputs import Indices, Vector
-from ftpl.support.vectors import dot
+from ftpl.support.vectors import dot, sum_of
 
 # Passes over the decisions in hand after each solve. They cost far less than another solve.
 _SWEEPS = 16
@@ -179,7 +179,7 @@ def _rebalance(
                 score += values[entry] * (linear[i] + strength * (x[i] - anchor[i]))
             scores[j] = score
         order = np.argsort(scores, kind="mergesort")
-        if (weights * (scores - scores[order[0]])).sum() <= tolerance:
+        if sum_of(weights * (scores - scores[order[0]])) <= tolerance:
             break
         low = 0
         for high in range(count - 1, 0, -1):
@@ -202,7 +202,7 @@ def _rebalance(
                 _add(starts, indices, values, dear, -moved, x)
             if weights[dear] > 0.0:
                 low += 1
-    weights /= weights.sum()
+    weights /= sum_of(weights)
     x[indices] = 0.0
     for j in range(count):
         _add(starts, indices, values, j, weights[j], x)

@@ -77,6 +77,7 @@ def test_the_regressions_are_ridge_regressions():
     ridge = Ridge(2)
     for row, target in zip(inputs, targets, strict=True):
         ridge = ridge.fit({"x": row}, track).learned(target, track)
+    assert np.array_equal(ridge.inverses, ridge.inverses.transpose(0, 2, 1))
     for slopes, penalty in zip(ridge.slopes, PENALTIES, strict=True):
         weighted = inputs.T * 0.999 ** np.arange(60)[::-1]
         exact = np.linalg.solve(weighted @ inputs + penalty * np.eye(3), weighted @ targets)
