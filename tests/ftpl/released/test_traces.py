@@ -19,11 +19,13 @@ from tests.ftpl.released import scenarios as s
 ARCHIVE = zipfile.ZipFile(Path(__file__).with_name("v1.zip"))
 TRACES = json.loads(ARCHIVE.read("traces.json"))
 AGAIN = {"new_rounds": 0, "skipped_rounds": 100}
+# Here Frank-Wolfe magnifies the last bit of a sum, in the first release too.
+SENSITIVE = ["ftrl-horizon"]
 
 
-def same(found, recorded):
+def same(found, recorded, rtol=1e-7):
     found, recorded = (np.array(values, dtype=float) for values in (found, recorded))
-    np.testing.assert_allclose(found, recorded, rtol=1e-7, atol=1e-9)
+    np.testing.assert_allclose(found, recorded, rtol=rtol, atol=1e-9)
 
 
 def same_trace(found, recorded):
@@ -34,6 +36,17 @@ def same_trace(found, recorded):
 def unpacked(name, path):
     path.write_bytes(ARCHIVE.read(name))
     return path
+
+
+def saved_state(path):
+    return json.loads(zipfile.ZipFile(path).read("state.json"))["state"]
+
+
+def opened_whole(name, path):
+    learner = ftpl.load(unpacked(name, path), s.problem(s.SCENARIOS[name].problem))
+    for figure in ("rounds", "total", "switches", "oracle_calls"):
+        assert getattr(learner, figure) == saved_state(path)[figure]
+    return learner
 
 
 def unchanged(names):
@@ -52,8 +65,8 @@ def rounds_as_recorded():
 
 @pytest.mark.parametrize("name", unchanged(s.SCENARIOS))
 def test_a_learner_decides_as_released(name, tmp_path):
-    if name == "ftrl-horizon" and not rounds_as_recorded():
-        pytest.skip("Frank-Wolfe magnifies the last bit of sums, which round otherwise here")
+    if name in SENSITIVE and not rounds_as_recorded():
+        pytest.skip("sums round otherwise here than where the trace was recorded")
     scenario, (early, late) = s.SCENARIOS[name], TRACES[name]
     *found, waiting, learner = s.trace(scenario, scenario.learner())
     same_trace(found, early)
@@ -63,6 +76,18 @@ def test_a_learner_decides_as_released(name, tmp_path):
         late = [late[0], [[*row[:2], None, *row[3:]] for row in late[1]]]
     for path in (unpacked(name, tmp_path / "old"), tmp_path / "new"):
         same_trace(s.resume(scenario, ftpl.load(path, learner.oracle), waiting), late)
+
+
+@pytest.mark.parametrize("name", SENSITIVE)
+def test_ftrl_goes_on_much_as_released_however_sums_round(name, tmp_path):
+    scenario, (_, (_, figures)) = s.SCENARIOS[name], TRACES[name]
+    *_, waiting, new = s.trace(scenario, scenario.learner())
+    ftpl.save(new, tmp_path / "new")
+    unbroken = s.resume(scenario, new, waiting)
+    assert s.resume(scenario, ftpl.load(tmp_path / "new", new.oracle), waiting) == unbroken
+    old = opened_whole(name, tmp_path / "old")
+    for _, found in (unbroken, s.resume(scenario, old, waiting)):
+        same(found[-1][:4], figures[-1][:4], rtol=0.01)
 
 
 @pytest.mark.parametrize("name", unchanged(s.CLASSIFIERS))
@@ -97,10 +122,7 @@ def test_a_daily_job_prints_as_released(cli, name, first, tmp_path, monkeypatch)
 @pytest.mark.parametrize("name", defaults(s.SCENARIOS))
 def test_a_released_default_opens_whole_and_does_as_well(name, tmp_path):
     scenario, (_, (_, figures)) = s.SCENARIOS[name], TRACES[name]
-    old = json.loads(zipfile.ZipFile(unpacked(name, tmp_path / "old")).read("state.json"))["state"]
-    learner = ftpl.load(tmp_path / "old", s.problem(scenario.problem))
-    for figure in ("rounds", "total", "switches", "oracle_calls"):
-        assert getattr(learner, figure) == old[figure]
+    learner = opened_whole(name, tmp_path / "old")
     assert sum(learner.trust.values()) == pytest.approx(1)
     assert learner.trust["discount 0.9"] == 0 < learner.trust["forecast"]
     *_, waiting, new = s.trace(scenario, scenario.learner())
@@ -115,11 +137,8 @@ def test_a_released_default_opens_whole_and_does_as_well(name, tmp_path):
 
 def test_a_released_semi_bandit_default_opens_whole_and_does_as_well(tmp_path):
     scenario, (_, (_, figures)) = s.SCENARIOS["semi"], TRACES["semi"]
-    archive = zipfile.ZipFile(unpacked("semi", tmp_path / "old"))
-    old = json.loads(archive.read("state.json"))["state"]
-    learner = ftpl.load(tmp_path / "old", s.problem("grid"))
-    for figure in ("rounds", "total", "switches", "oracle_calls"):
-        assert getattr(learner, figure) == old[figure]
+    learner = opened_whole("semi", tmp_path / "old")
+    archive, old = zipfile.ZipFile(tmp_path / "old"), saved_state(tmp_path / "old")
     for table in ("means", "counts", "seen_in"):
         saved = np.frombuffer(archive.read("arrays.bin"), "<f8", 24, old["memory"][table]["start"])
         same(getattr(learner._memory, table), saved)
