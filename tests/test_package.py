@@ -54,19 +54,37 @@ def test_kernels_run_where_no_cache_can_be_written(monkeypatch):
     assert kernel(lambda x: x + 1)(1) == 2
 
 
+def source_files():
+    for package in ("ftpl", "oracles", "problems"):
+        for path in (Path(__file__).parent.parent / package).rglob("*.py"):
+            yield path, list(ast.walk(ast.parse(path.read_text("utf-8"))))
+
+
 def test_no_file_reaches_into_the_private_attributes_of_another():
     """A subclass may use its base's, and a named tuple's methods only look private."""
     reached = []
-    for package in ("ftpl", "oracles", "problems"):
-        for path in (Path(__file__).parent.parent / package).rglob("*.py"):
-            nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
-            uses = [node for node in nodes if isinstance(node, ast.Attribute)]
-            own = {node.attr for node in uses if ast.unparse(node.value) in ("self", "super()")}
-            own |= {getattr(node, "name", getattr(node, "id", "")) for node in nodes}
-            own |= {"_replace", "_asdict", "_fields"}
-            reached += [
-                f"{path.name}: {n.attr}"
-                for n in uses
-                if re.match("_[a-z]", n.attr) and n.attr not in own
-            ]
+    for path, nodes in source_files():
+        uses = [node for node in nodes if isinstance(node, ast.Attribute)]
+        own = {node.attr for node in uses if ast.unparse(node.value) in ("self", "super()")}
+        own |= {getattr(node, "name", getattr(node, "id", "")) for node in nodes}
+        own |= {"_replace", "_asdict", "_fields"}
+        reached += [
+            f"{path.name}: {n.attr}"
+            for n in uses
+            if re.match("_[a-z]", n.attr) and n.attr not in own
+        ]
     assert len(reached) <= 5, reached
+
+
+def test_no_kernel_leaves_a_sum_to_numba():
+    kernels = [
+        node
+        for _, nodes in source_files()
+        for node in nodes
+        if isinstance(node, ast.FunctionDef)
+        and any(ast.unparse(mark).endswith(("kernel", "inline")) for mark in node.decorator_list)
+    ]
+    assert len(kernels) > 50
+    for kernel in kernels:
+        used = {node.attr for node in ast.walk(kernel) if isinstance(node, ast.Attribute)}
+        assert not used & {"sum", "mean", "prod", "std", "var"}, kernel.name
